@@ -14,7 +14,7 @@ import numpy as np
 from large_dump import write_dump
 
 from threadwise.cluster.connection import connect
-from threadwise.cluster.holding import Changes
+from threadwise.cluster.worker_shard import Changes
 from threadwise.posts import in_threads
 from threadwise.sources.recognise import read_posts
 from threadwise.topics.corpus import Corpus

@@ -13,8 +13,8 @@ from pathlib import Path
 from real_data import real_posts
 
 from threadwise.community import Community
-from threadwise.insights.asking import Purpose, purpose
 from threadwise.insights.categories import with_categories
+from threadwise.insights.thread_purpose import Purpose, purpose
 from threadwise.posts import IS_QUESTION
 from threadwise.store.database import Store
 

@@ -89,11 +89,11 @@ def shortened(answer: str, chance: random.Random) -> str:
 
 
 def common_terms(evidence: Evidence) -> set[str]:
-    reading = evidence.reading
-    sites = reading.posts["site"].to_list()
+    parsed = evidence.parsed
+    sites = parsed.posts["site"].to_list()
     uses = {
         (term, site, thread)
-        for terms, site, thread in zip(reading.terms, sites, reading.thread.tolist(), strict=True)
+        for terms, site, thread in zip(parsed.terms, sites, parsed.thread.tolist(), strict=True)
         if site
         for term in terms
     }
@@ -104,14 +104,14 @@ def common_terms(evidence: Evidence) -> set[str]:
 
 def learn(evidence: Evidence) -> dict:
     """One regression over all sources. Each dump has an intercept of its own, which is then dropped."""
-    posts, replies = evidence.reading.posts, evidence.reading.is_reply
+    posts, replies = evidence.parsed.posts, evidence.parsed.is_reply
     site = posts["site"].to_numpy()
     usual = {name: values[replies & (site == 0)].mean() for name, values in evidence.signals.items()}
     vocabulary = common_terms(evidence)
     # The other terms stay, as terms that occur once, so that they still count in a text's length.
     wording = [
         {term if term in vocabulary else f"{row} {term}." for term in terms}
-        for row, terms in enumerate(evidence.reading.terms)
+        for row, terms in enumerate(evidence.parsed.terms)
     ]
     evidence = replace(
         evidence, bags={"wording": wording, "site": [{str(number)} - {"0"} for number in site]}

@@ -27,6 +27,8 @@ SCHEMA = pl.Schema(
         "url": pl.String(),
     }
 )
+# What some sources also know of a post. It is stored, and read by name, but is no part of an export.
+DETAILS = pl.Schema({"account": pl.String(), "reply_to": pl.String(), "private": pl.Boolean()})
 
 # Votes and accepted marks keep arriving for weeks, so no prediction rests on those of younger posts.
 SETTLED_DAYS = 30
@@ -51,11 +53,18 @@ class Post(NamedTuple):
     is_answer: bool | None = None
     author_name: str | None = None
     url: str | None = None
+    # The service's own number for the author, which outlasts a change of username.
+    account: str | None = None
+    # The id of the reply that this one responds to.
+    reply_to: str | None = None
+    # Only some of the site's users may read it.
+    private: bool | None = None
 
 
 def to_table(posts: Iterable[Post]) -> pl.DataFrame:
-    """The posts table of these records."""
-    return pl.DataFrame([tuple(post) for post in posts], schema=SCHEMA, orient="row")
+    """The posts table of these records, with those `DETAILS` that any of them has."""
+    table = pl.DataFrame([tuple(post) for post in posts], schema={**SCHEMA, **DETAILS}, orient="row")
+    return table.drop(name for name in DETAILS if not table[name].count())
 
 
 def conform(posts: pl.DataFrame) -> pl.DataFrame:

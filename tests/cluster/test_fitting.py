@@ -18,7 +18,7 @@ from hypothesis.extra.numpy import arrays
 import threadwise
 from threadwise import Community, ThreadwiseError, progress
 from threadwise.cluster import connection
-from threadwise.cluster.holding import Changes
+from threadwise.cluster.worker_shard import Changes
 from threadwise.sources.sample import sample_posts
 from threadwise.store import checkpoints
 from threadwise.store.database import Store

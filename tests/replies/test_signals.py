@@ -3,7 +3,7 @@ import pytest
 
 from tests.replies.threads import ANSWER, frame, thread
 from threadwise.replies.evidence import Evidence
-from threadwise.replies.reading import Reading, in_batches
+from threadwise.replies.parsed_threads import ParsedThreads, in_batches
 
 
 def signal(name, *replies, **question):
@@ -62,7 +62,7 @@ def test_likeness_works_in_other_scripts(question, related, other):
 def test_quotes_and_signatures_are_not_the_replys_own():
     motto = "\nFortune favours the well prepared"
     replies = ("a", f"Yes.{motto}"), ("b", f"> {ANSWER}\n\nAgreed\n________\nMy blog"), ("a", f"No!{motto}")
-    assert Reading.of(frame(thread("q", *replies))).texts[1:] == ["Yes.", "Agreed", "No!"]
+    assert ParsedThreads.of(frame(thread("q", *replies))).texts[1:] == ["Yes.", "Agreed", "No!"]
 
 
 def test_batches_hold_every_thread_with_replies_whole():

@@ -11,7 +11,7 @@ import numpy as np
 from distributed import Client, Future, KilledWorker
 
 from threadwise.cluster.connection import WORKER_SECONDS, ready_workers
-from threadwise.cluster.holding import Changes, Holding, StaleHoldingError
+from threadwise.cluster.worker_shard import Changes, StaleShardError, WorkerShard
 from threadwise.errors import ThreadwiseError
 from threadwise.topics.chain import Executor, Moves
 from threadwise.topics.ttea_chain import TteaChain
@@ -20,7 +20,7 @@ Given = TypeVar("Given")
 Made = TypeVar("Made")
 
 # How a lost worker shows, whether it held an input, ran a task or was being sent something.
-_LOST = (CancelledError, KilledWorker, OSError, StaleHoldingError)
+_LOST = (CancelledError, KilledWorker, OSError, StaleShardError)
 _ATTEMPTS = 5
 # Seconds between looks at whether the workers are still there.
 _PATIENCE = 5
@@ -59,26 +59,26 @@ class DaskMachines:
 
     @contextmanager
     def executor(self, chain: TteaChain) -> Iterator[Executor]:
-        holdings: list[tuple[str, Future[Holding]]] = []
+        dealt: list[tuple[str, Future[WorkerShard]]] = []
         sent = chain.counts.items.copy()
 
         def deal() -> None:
             """Give each worker's thread an equal run of the shards, as they stand before this sweep."""
-            holdings.clear()
+            dealt.clear()
             self._look_again()
             sent[:] = chain.counts.items
             threads = [worker for worker, count in self._workers.items() for _ in range(count)]
             for worker, run in zip(threads, np.array_split(chain.shards, len(threads)), strict=True):
                 if len(run):
-                    holding = Holding(
+                    shard = WorkerShard(
                         chain.shard(int(run[0, 0]), int(run[-1, 1])), chain.counts, chain.sweeps - 1
                     )
-                    holdings.append((worker, self._send(holding, [worker])))
+                    dealt.append((worker, self._send(shard, [worker])))
 
         def sweep(key: np.uint64) -> list[Moves]:
             changes = Changes.since(sent, chain.counts)
             # To each by itself: a broadcast has workers fetch from one another, and so from a dead one.
-            copies = {worker: self._send(changes, [worker]) for worker in dict(holdings)}
+            copies = {worker: self._send(changes, [worker]) for worker in dict(dealt)}
             tasks = [
                 self._client.submit(
                     _sweep,
@@ -90,12 +90,12 @@ class DaskMachines:
                     allow_other_workers=True,
                     pure=False,
                 )
-                for worker, held in holdings
+                for worker, held in dealt
             ]
             return [self._result(task) for task in tasks]
 
         def execute(key: np.uint64) -> list[Moves]:
-            made = self._retried(partial(sweep, key), first=None if holdings else deal, then=deal)
+            made = self._retried(partial(sweep, key), first=None if dealt else deal, then=deal)
             for moves in made:
                 chain.topics[moves[:, 0]] = moves[:, 2]
             return made
@@ -157,6 +157,6 @@ def _apply(function: Callable[[Any], Made], item: _Whole) -> Made:
     return function(item.value)
 
 
-def _sweep(holding: _Whole, changes: _Whole, sweep: int, key: np.uint64) -> Moves:
-    moves: Moves = holding.value.sweep(changes.value, sweep, key)
+def _sweep(shard: _Whole, changes: _Whole, sweep: int, key: np.uint64) -> Moves:
+    moves: Moves = shard.value.sweep(changes.value, sweep, key)
     return moves

@@ -12,8 +12,8 @@ from threadwise.posts import IS_QUESTION, in_threads
 from threadwise.replies import standing
 from threadwise.replies.context import ContextRanker
 from threadwise.replies.paper import PaperClassifier
+from threadwise.replies.parsed_threads import ParsedThreads, in_batches
 from threadwise.replies.protocol import METHODS, Sorter
-from threadwise.replies.reading import Reading, in_batches
 from threadwise.store.model_files import read_model
 from threadwise.text.embeddings import Embedder
 
@@ -42,8 +42,8 @@ class ReplyModels(Workspace):
         if embed:
             with progress.task("Embedding posts", posts.height) as advance:
                 for batch in in_batches(posts, size=500):
-                    reading = Reading.of(batch)
-                    embed(reading.posts["id"].to_list(), reading.texts)
+                    parsed = ParsedThreads.of(batch)
+                    embed(parsed.posts["id"].to_list(), parsed.texts)
                     advance(batch.height)
         trained = train(posts, embed)
         self._save_model(_RANKER, trained.ranker.to_state(), last_change)

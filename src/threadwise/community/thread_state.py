@@ -13,7 +13,6 @@ from threadwise.community.replies import RepliesVerbs
 from threadwise.community.topic_state import TopicState
 from threadwise.errors import NotFittedError, NotFoundError, ThreadwiseError
 from threadwise.insights.activity import Activity
-from threadwise.insights.asking import Purpose, purpose
 from threadwise.insights.bots import is_bot
 from threadwise.insights.categories import (
     LEAST_THREADS,
@@ -21,6 +20,7 @@ from threadwise.insights.categories import (
     guess_question_categories,
     with_categories,
 )
+from threadwise.insights.thread_purpose import Purpose, purpose
 from threadwise.posts import IS_QUESTION, TimeLike, in_threads
 from threadwise.replies import standing
 from threadwise.topics.model import TopicModel

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from threadwise.insights.asking import CLOSED_IN_TITLE, SOLVED_IN_TITLE
+from threadwise.insights.thread_purpose import CLOSED_IN_TITLE, SOLVED_IN_TITLE
 from threadwise.posts import HELPS_ANOTHER, IS_QUESTION
 from threadwise.replies.standing import Standing
 

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from threadwise.insights.asking import Purpose, purpose
+from threadwise.insights.thread_purpose import Purpose, purpose
 
 # A guess reads at most this many of a category's newest threads, and needs at least this many.
 THREADS_READ, LEAST_THREADS = 60, 8

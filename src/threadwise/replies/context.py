@@ -12,7 +12,7 @@ from threadwise.replies.detail import detailed_bags, detailed_signals, in_detail
 from threadwise.replies.evidence import Evidence
 from threadwise.replies.lexicon import Lexicon
 from threadwise.replies.linear import Linear, bundled
-from threadwise.replies.reading import in_batches
+from threadwise.replies.parsed_threads import in_batches
 from threadwise.replies.reasons import reasons
 from threadwise.replies.signals import Signals
 from threadwise.state import State
@@ -35,7 +35,7 @@ class Booster:
 
     def read(self, evidence: Evidence) -> tuple[Signals, Signals]:
         """What each bag adds to the linear model's log-odds, and the trees' columns."""
-        replies, bags = evidence.reading.is_reply, evidence.bags | detailed_bags(evidence.reading)
+        replies, bags = evidence.parsed.is_reply, evidence.bags | detailed_bags(evidence.parsed)
         added, ratios = {}, {}
         for name, lexicon in self.lexicons.items():
             added[name], ratios[name] = totals = np.zeros((2, len(replies)))
@@ -45,16 +45,16 @@ class Booster:
     @staticmethod
     def columns(evidence: Evidence, ratios: Signals) -> Signals:
         text_odds = ratios["wording"] + ratios["subject"] + ratios["outline"]
-        reading = evidence.reading
+        parsed = evidence.parsed
         return (
             evidence.signals
             | {name: ratios[name] for name in sorted(ratios)}
             | {
                 "all_wording": text_odds,
-                "best_wording": reading.above_mean(text_odds),
-                "previous_wording": reading.previous(text_odds),
-                "next_wording": reading.following(text_odds),
-                "thread_wording": text_odds - reading.above_mean(text_odds),
+                "best_wording": parsed.above_mean(text_odds),
+                "previous_wording": parsed.previous(text_odds),
+                "next_wording": parsed.following(text_odds),
+                "thread_wording": text_odds - parsed.above_mean(text_odds),
             }
         )
 
@@ -81,7 +81,7 @@ class ContextRanker:
 
     def weigh(self, evidence: Evidence, *, explain: bool = False) -> pl.DataFrame:
         """`judge`, for threads that are read already."""
-        replies = evidence.reading.is_reply
+        replies = evidence.parsed.is_reply
         if self.booster:
             evidence = replace(evidence, signals=detailed_signals(evidence))
         elif "outline" in self.linear.bags:
@@ -111,7 +111,7 @@ class ContextRanker:
         log_odds = np.where(empty, log_odds.clip(max=0) + _EMPTY, log_odds)
         parts = {name: np.where(empty, 0, part) for name, part in parts.items()}
         parts["empty"] = np.where(empty, _EMPTY, 0)
-        posts = evidence.reading.posts
+        posts = evidence.parsed.posts
         judged = posts[["id", "parent_id"]].filter(replies).with_columns(log_odds=log_odds)
         if not explain:
             return judged

@@ -10,7 +10,7 @@ import numpy as np
 from threadwise.replies.cues import plain_words
 from threadwise.replies.evidence import Evidence
 from threadwise.replies.likeness import STOP_WORDS, stems_of
-from threadwise.replies.reading import Reading
+from threadwise.replies.parsed_threads import ParsedThreads
 from threadwise.replies.signals import Signals
 
 _PIECE = re.compile(r"\w+|[^\w\s]{1,2}")
@@ -20,17 +20,17 @@ _NEIGHBOURS_WORDS = 40
 
 
 def in_detail(evidence: Evidence) -> Evidence:
-    bags = {name: list(bag) for name, bag in detailed_bags(evidence.reading).items()}
+    bags = {name: list(bag) for name, bag in detailed_bags(evidence.parsed).items()}
     return replace(evidence, signals=detailed_signals(evidence), bags=evidence.bags | bags)
 
 
-def detailed_bags(reading: Reading) -> dict[str, Iterator[set[str]]]:
+def detailed_bags(parsed: ParsedThreads) -> dict[str, Iterator[set[str]]]:
     """Made as they are read: terms that are used at once and dropped never leave the processor's cache."""
-    openings = [set(words[:_NEIGHBOURS_WORDS]) for words in reading.words]
-    places, has_next = reading.position.tolist(), np.roll(reading.is_reply, -1).tolist()
+    openings = [set(words[:_NEIGHBOURS_WORDS]) for words in parsed.words]
+    places, has_next = parsed.position.tolist(), np.roll(parsed.is_reply, -1).tolist()
     return {
-        "outline": _outlines(reading),
-        "question": (openings[row] for row in reading.question.tolist()),
+        "outline": _outlines(parsed),
+        "question": (openings[row] for row in parsed.question.tolist()),
         "previous": (openings[row - 1] if place > 1 else set() for row, place in enumerate(places)),
         "next": (openings[row + 1] if follows else set() for row, follows in enumerate(has_next)),
     }
@@ -38,32 +38,32 @@ def detailed_bags(reading: Reading) -> dict[str, Iterator[set[str]]]:
 
 def detailed_signals(evidence: Evidence) -> Signals:
     """The evidence's signals, and more."""
-    reading, stems = evidence.reading, evidence.bags["subject"]
-    questions = reading.question.tolist()
-    titles = {row: stems_of(plain_words(reading.texts[row].partition("\n")[0])[1:]) for row in set(questions)}
+    parsed, stems = evidence.parsed, evidence.bags["subject"]
+    questions = parsed.question.tolist()
+    titles = {row: stems_of(plain_words(parsed.texts[row].partition("\n")[0])[1:]) for row in set(questions)}
     pairs = list(zip(stems, questions, strict=True))
     return evidence.signals | {
-        "anonymous": reading.posts["author"].is_null().to_numpy().astype(np.float64),
-        "next_pause": reading.following(evidence.signals["pause"]),
-        "asker_posts_before": np.log1p(reading.before(reading.by_asker)),
+        "anonymous": parsed.posts["author"].is_null().to_numpy().astype(np.float64),
+        "next_pause": parsed.following(evidence.signals["pause"]),
+        "asker_posts_before": np.log1p(parsed.before(parsed.by_asker)),
         "words_of_question": np.log1p([len(own & stems[row]) for own, row in pairs]),
         "words_of_title": np.array(
             [3 * len(own & titles[row]) / (len(titles[row]) + 1) for own, row in pairs]
         ),
         "subject_words": np.log1p([len(own) for own in stems]),
         # Read backwards, a question runs from its mark to the end of the sentence before.
-        "stated": np.log1p([len(_ASKING.sub("", text[::-1])) for text in reading.texts]),
+        "stated": np.log1p([len(_ASKING.sub("", text[::-1])) for text in parsed.texts]),
     }
 
 
-def _outlines(reading: Reading) -> Iterator[set[str]]:
+def _outlines(parsed: ParsedThreads) -> Iterator[set[str]]:
     """Runs of two and three pieces of each post's opening, with all but the commonest words blanked.
 
     `Q` is a word of the question, `N` a name, `0` a number and `W` any other word.
     """
     asked: dict[str, str] = {}
     blanks = _Blanks()
-    for text, words, is_reply in zip(reading.texts, reading.words, reading.is_reply.tolist(), strict=True):
+    for text, words, is_reply in zip(parsed.texts, parsed.words, parsed.is_reply.tolist(), strict=True):
         if not is_reply:
             asked = dict.fromkeys(set(words) - STOP_WORDS, "Q ")
             yield set()

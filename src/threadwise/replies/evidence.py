@@ -7,17 +7,17 @@ import numpy as np
 import polars as pl
 
 from threadwise.replies.likeness import Likeness, likeness_of_meaning
+from threadwise.replies.parsed_threads import ParsedThreads
 from threadwise.replies.protocol import Floats
-from threadwise.replies.reading import Reading
 from threadwise.replies.signals import Signals, all_signals, signals_on_arrival
 from threadwise.text.embeddings import Embedder
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """Each part has a row for every post of `reading`."""
+    """Each part has a row for every post of `parsed`."""
 
-    reading: Reading
+    parsed: ParsedThreads
     signals: Signals
     # Sets of terms: a post's `wording`, its `subject` and its `author`.
     bags: dict[str, list[set[str]]]
@@ -27,21 +27,21 @@ class Evidence:
     @classmethod
     def of(cls, posts: pl.DataFrame, embed: Embedder | None = None) -> Self:
         """From a frame from `in_threads`, with each thread known in full."""
-        reading = Reading.of(posts)
-        likeness = Likeness(reading)
-        signals = all_signals(reading, likeness)
-        authors = [set() if author is None else {author} for author in reading.posts["author"].to_list()]
-        bags = {"wording": reading.terms, "subject": likeness.stems, "author": authors}
+        parsed = ParsedThreads.of(posts)
+        likeness = Likeness(parsed)
+        signals = all_signals(parsed, likeness)
+        authors = [set() if author is None else {author} for author in parsed.posts["author"].to_list()]
+        bags = {"wording": parsed.terms, "subject": likeness.stems, "author": authors}
         if embed is None:
-            return cls(reading, signals, bags)
-        vectors = embed(reading.posts["id"].to_list(), reading.texts)
-        asked = vectors[reading.question]
+            return cls(parsed, signals, bags)
+        vectors = embed(parsed.posts["id"].to_list(), parsed.texts)
+        asked = vectors[parsed.question]
         # The products are about a twentieth the size of their factors.
         meaning = np.hstack([vectors, 0.7 * asked, 10 * vectors * asked])
-        return cls(reading, signals | likeness_of_meaning(reading, vectors), bags, meaning)
+        return cls(parsed, signals | likeness_of_meaning(parsed, vectors), bags, meaning)
 
     @classmethod
     def on_arrival(cls, posts: pl.DataFrame) -> Self:
         """As `of`, but with only what was known of each reply when it was posted."""
-        reading = Reading.of(posts, hindsight=False)
-        return cls(reading, signals_on_arrival(reading, Likeness(reading)), {"wording": reading.terms})
+        parsed = ParsedThreads.of(posts, hindsight=False)
+        return cls(parsed, signals_on_arrival(parsed, Likeness(parsed)), {"wording": parsed.terms})

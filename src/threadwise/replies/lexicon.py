@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from threadwise.replies.parsed_threads import Rows
 from threadwise.replies.protocol import Floats
-from threadwise.replies.reading import Rows
 from threadwise.replies.terms import Weights, term_matrix, unit_scale
 
 # Added to a term's uses in each kind of reply, so that a rare term says little.

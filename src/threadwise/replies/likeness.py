@@ -4,8 +4,8 @@ from itertools import chain
 
 import numpy as np
 
+from threadwise.replies.parsed_threads import ParsedThreads, Rows
 from threadwise.replies.protocol import Floats
-from threadwise.replies.reading import Reading, Rows
 from threadwise.text.language import stop_words
 
 # Cutting words to this many letters does a stemmer's job in most languages, without knowing which.
@@ -26,9 +26,9 @@ class Likeness:
     other threads, so a thread is judged the same alone as in a batch.
     """
 
-    def __init__(self, reading: Reading) -> None:
-        self._reading = reading
-        self.stems = stems = [stems_of(words) for words in reading.words]
+    def __init__(self, parsed: ParsedThreads) -> None:
+        self._reading = parsed
+        self.stems = stems = [stems_of(words) for words in parsed.words]
         column_of = {stem: column for column, stem in enumerate(sorted(set().union(*stems)))}
         self._width = len(column_of) + 1
         rows = np.repeat(np.arange(len(stems)), [len(post) for post in stems])
@@ -47,10 +47,10 @@ class Likeness:
 
     def to_others(self) -> tuple[Floats, Floats]:
         """The mean cosine with other users' replies, and how much of the post any of them shares."""
-        reading = self._reading
-        values = self._values * reading.is_reply[self._rows]
-        elsewhere = self._sums(reading.thread, values) - self._sums(reading.voice, values)
-        others = reading.total(reading.is_reply) - np.bincount(reading.voice, reading.is_reply)[reading.voice]
+        parsed = self._reading
+        values = self._values * parsed.is_reply[self._rows]
+        elsewhere = self._sums(parsed.thread, values) - self._sums(parsed.voice, values)
+        others = parsed.total(parsed.is_reply) - np.bincount(parsed.voice, parsed.is_reply)[parsed.voice]
         return self._by_post(values * elsewhere) / others.clip(1), self._by_post(
             values**2 * (elsewhere > 1e-9)
         )
@@ -64,15 +64,15 @@ class Likeness:
         return np.bincount(self._rows, values, len(self._reading.words)).astype(np.float64)
 
 
-def likeness_of_meaning(reading: Reading, vectors: Floats) -> dict[str, Floats]:
+def likeness_of_meaning(parsed: ParsedThreads, vectors: Floats) -> dict[str, Floats]:
     """Signals from the posts' sentence embeddings, (posts, dimensions), each of unit length."""
-    to_question = np.einsum("ij,ij->i", vectors, vectors[reading.question])
-    helps = reading.is_reply & ~reading.by_asker
+    to_question = np.einsum("ij,ij->i", vectors, vectors[parsed.question])
+    helps = parsed.is_reply & ~parsed.by_asker
     total, count, closest = np.zeros((3, len(vectors)))
     for distance in range(1, _NEIGHBOURS + 1):
         cosines = np.einsum("ij,ij->i", vectors[distance:], vectors[:-distance])
-        related = (reading.thread[distance:] == reading.thread[:-distance]) & (
-            reading.voice[distance:] != reading.voice[:-distance]
+        related = (parsed.thread[distance:] == parsed.thread[:-distance]) & (
+            parsed.voice[distance:] != parsed.voice[:-distance]
         )
         earlier, later = slice(None, -distance), slice(distance, None)
         for own, other in ((earlier, later), (later, earlier)):
@@ -82,7 +82,7 @@ def likeness_of_meaning(reading: Reading, vectors: Floats) -> dict[str, Floats]:
             closest[own] = np.maximum(closest[own], cosines * counted)
     signals = {
         "means_like_question": to_question,
-        "means_most_like_question": reading.above_mean(to_question),
+        "means_most_like_question": parsed.above_mean(to_question),
         "means_like_others": total / count.clip(1),
         "means_like_another": closest,
     }

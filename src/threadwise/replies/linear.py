@@ -37,7 +37,7 @@ class Linear:
         return parts
 
     def log_odds(self, evidence: Evidence) -> Floats:
-        return sum(self.parts(evidence).values(), np.full(len(evidence.reading.texts), self.bias))
+        return sum(self.parts(evidence).values(), np.full(len(evidence.parsed.texts), self.bias))
 
     def to_state(self) -> State:
         return vars(self) | {"bags": {name: to_frame(weights) for name, weights in self.bags.items()}}

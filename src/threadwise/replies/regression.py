@@ -12,8 +12,8 @@ from threadpoolctl import threadpool_limits  # type: ignore[import-untyped, unus
 
 from threadwise.replies.evidence import Evidence
 from threadwise.replies.linear import Linear
+from threadwise.replies.parsed_threads import Rows
 from threadwise.replies.protocol import Floats, probability
-from threadwise.replies.reading import Rows
 from threadwise.replies.terms import term_matrix, unit_scale
 
 # From scores to the summed loss and its slope in each score.
@@ -61,7 +61,7 @@ class Regression:
         if "signals" in freedom:
             names = [name for name in evidence.signals if name not in fixed]
             values = np.column_stack([evidence.signals[name] for name in names])
-            replies = values[evidence.reading.is_reply]
+            replies = values[evidence.parsed.is_reply]
             self._usual = dict(zip(names, replies.mean(axis=0).tolist(), strict=True)) | self._usual
             # The floor keeps a rare signal from taking a large weight on a few cases.
             scale = freedom["signals"] / replies.std(axis=0).clip(0.25)

@@ -4,10 +4,10 @@ import numpy as np
 
 from threadwise.replies.cues import QUESTION_KINDS, plain_words, question_kinds
 from threadwise.replies.likeness import Likeness
+from threadwise.replies.parsed_threads import ParsedThreads
 from threadwise.replies.protocol import Floats
-from threadwise.replies.reading import Reading
 
-# Each has a value for every row of a reading, though a question's means nothing.
+# Each has a value for every row of `ParsedThreads`, though a question's means nothing.
 Signals = dict[str, Floats]
 # The trait that an answer to each kind of question tends to have.
 _EXPECTED = {
@@ -22,12 +22,12 @@ _EXPECTED = {
 _QUOTED_WORDS = 6
 
 
-def signals_on_arrival(reading: Reading, likeness: Likeness) -> Signals:
+def signals_on_arrival(parsed: ParsedThreads, likeness: Likeness) -> Signals:
     """Those known as soon as the reply is posted."""
-    traits, by_asker, question = reading.traits, reading.by_asker, reading.question
-    minutes = reading.posts["posted"].to_physical().to_numpy() / 60_000
+    traits, by_asker, question = parsed.traits, parsed.by_asker, parsed.question
+    minutes = parsed.posts["posted"].to_physical().to_numpy() / 60_000
     rows = np.arange(len(question))
-    kinds = _question_kinds(reading)
+    kinds = _question_kinds(parsed)
     expected = sum(kinds[f"asks_{kind}"] * traits[trait] for kind, trait in _EXPECTED.items())
     success = traits["solved"] * (1 - traits["stuck"])
     signals = traits | kinds | {
@@ -35,48 +35,48 @@ def signals_on_arrival(reading: Reading, likeness: Likeness) -> Signals:
         "long": np.maximum(traits["length"] - np.log(40), 0),
         "empty": (traits["length"] + traits["links"] + traits["code"]) == 0,
         "like_question": np.sqrt(likeness.to(question)),
-        "like_previous": np.sqrt(likeness.to(rows - reading.is_reply)) * (reading.position > 1),
+        "like_previous": np.sqrt(likeness.to(rows - parsed.is_reply)) * (parsed.position > 1),
         "fits_question": np.minimum(expected, 1),
         "question_length": traits["length"][question],
         "question_asks": traits["question_marks"][question],
         "by_asker": by_asker,
         "asker_solves": by_asker * success,
         "asker_explains": by_asker * success * (traits["length"] + traits["code"]),
-        "returns": (reading.voice != rows) & ~by_asker,
-        "follows_self": reading.is_reply & (reading.voice == np.roll(reading.voice, 1)),
-        "follows_asker": reading.previous(by_asker) * ~by_asker,
-        "position": np.log(reading.position.clip(1)),
-        "first": reading.position == 1,
+        "returns": (parsed.voice != rows) & ~by_asker,
+        "follows_self": parsed.is_reply & (parsed.voice == np.roll(parsed.voice, 1)),
+        "follows_asker": parsed.previous(by_asker) * ~by_asker,
+        "position": np.log(parsed.position.clip(1)),
+        "first": parsed.position == 1,
         "delay": np.log1p(minutes - minutes[question]),
-        "pause": np.log1p((minutes - np.roll(minutes, 1)).clip(0)) * reading.is_reply,
-        "already_solved": reading.before(by_asker * success) > 0,
+        "pause": np.log1p((minutes - np.roll(minutes, 1)).clip(0)) * parsed.is_reply,
+        "already_solved": parsed.before(by_asker * success) > 0,
     }  # fmt: skip
     return {name: np.asarray(values, np.float64) for name, values in signals.items()}
 
 
-def all_signals(reading: Reading, likeness: Likeness) -> Signals:
+def all_signals(parsed: ParsedThreads, likeness: Likeness) -> Signals:
     """Those too that need the rest of the thread."""
-    signals = signals_on_arrival(reading, likeness)
-    traits, by_asker = reading.traits, reading.by_asker
+    signals = signals_on_arrival(parsed, likeness)
+    traits, by_asker = parsed.traits, parsed.by_asker
     rows = np.arange(len(by_asker))
-    replies = reading.total(reading.is_reply).clip(1)
-    response, responds = reading.next_where(by_asker)
+    replies = parsed.total(parsed.is_reply).clip(1)
+    response, responds = parsed.next_where(by_asker)
     # The asker's next post most likely speaks to the reply just before it.
     heard = (responds & ~by_asker) / (response - rows).clip(1)
     like_others, shared = likeness.to_others()
     success = traits["solved"] * (1 - traits["stuck"])
-    askers_left = reading.total(by_asker) - reading.before(by_asker) - by_asker
+    askers_left = parsed.total(by_asker) - parsed.before(by_asker) - by_asker
     later = {
         "like_others": np.sqrt(like_others.clip(0)),
         "shared_words": shared,
-        "most_like_question": reading.above_mean(signals["like_question"]),
-        "longest": reading.above_mean(traits["length"]),
+        "most_like_question": parsed.above_mean(signals["like_question"]),
+        "longest": parsed.above_mean(traits["length"]),
         "replies": np.log(replies),
-        "last": reading.position == replies,
-        "place_in_thread": reading.position / replies,
-        "author_replies": np.log(np.bincount(reading.voice, reading.is_reply)[reading.voice].clip(1))
+        "last": parsed.position == replies,
+        "place_in_thread": parsed.position / replies,
+        "author_replies": np.log(np.bincount(parsed.voice, parsed.is_reply)[parsed.voice].clip(1))
         * ~by_asker,
-        "voices": reading.total(reading.voice == rows) / replies,
+        "voices": parsed.total(parsed.voice == rows) / replies,
         "asker_responds": heard,
         "asker_thanks": heard * traits["thanks"][response],
         "asker_confirms": heard * success[response],
@@ -87,31 +87,31 @@ def all_signals(reading: Reading, likeness: Likeness) -> Signals:
         "asker_done": heard * (askers_left == 1),
         "asker_last_word": by_asker & (askers_left == 0),
         "asker_posts_left": np.log1p(askers_left),
-        "credited": _credited(reading),
-        "others_thank": reading.following(np.maximum(traits["thanks"], success) * ~by_asker),
-        "next_banter": reading.following(np.maximum(traits["banter"], traits["smiley"])),
+        "credited": _credited(parsed),
+        "others_thank": parsed.following(np.maximum(traits["thanks"], success) * ~by_asker),
+        "next_banter": parsed.following(np.maximum(traits["banter"], traits["smiley"])),
     }
     return signals | {name: np.asarray(values, np.float64) for name, values in later.items()}
 
 
-def _question_kinds(reading: Reading) -> Signals:
-    found = [question_kinds(reading.texts[row]) for row in np.flatnonzero(~reading.is_reply)]
-    kinds = np.array(found, np.float64).reshape(-1, len(QUESTION_KINDS))[reading.thread]
+def _question_kinds(parsed: ParsedThreads) -> Signals:
+    found = [question_kinds(parsed.texts[row]) for row in np.flatnonzero(~parsed.is_reply)]
+    kinds = np.array(found, np.float64).reshape(-1, len(QUESTION_KINDS))[parsed.thread]
     return {f"asks_{kind}": values for kind, values in zip(QUESTION_KINDS, kinds.T, strict=True)}
 
 
-def _credited(reading: Reading) -> Floats:
+def _credited(parsed: ParsedThreads) -> Floats:
     """1 for a reply that a later, grateful post quotes, or whose author it names."""
-    credited = np.zeros(len(reading.texts))
-    names = reading.posts["author_name"].fill_null(reading.posts["author"]).to_list()
-    grateful = (reading.traits["thanks"] + reading.traits["solved"] > 0) & reading.is_reply
+    credited = np.zeros(len(parsed.texts))
+    names = parsed.posts["author_name"].fill_null(parsed.posts["author"]).to_list()
+    grateful = (parsed.traits["thanks"] + parsed.traits["solved"] > 0) & parsed.is_reply
     for row in np.flatnonzero(grateful).tolist():
-        quoted = " ".join(plain_words(reading.quotes[row])[1:][-_QUOTED_WORDS:])
-        for earlier in range(row - 1, max(reading.question[row], row - 20), -1):
+        quoted = " ".join(plain_words(parsed.quotes[row])[1:][-_QUOTED_WORDS:])
+        for earlier in range(row - 1, max(parsed.question[row], row - 20), -1):
             name = (names[earlier] or "").lower().partition(" ")[0]
-            named = len(name) > 2 and not name.isdigit() and name in reading.terms[row]
-            if reading.voice[earlier] != reading.voice[row] and (
-                named or (quoted and quoted in " ".join(reading.words[earlier]))
+            named = len(name) > 2 and not name.isdigit() and name in parsed.terms[row]
+            if parsed.voice[earlier] != parsed.voice[row] and (
+                named or (quoted and quoted in " ".join(parsed.words[earlier]))
             ):
                 credited[earlier] = 1
                 break

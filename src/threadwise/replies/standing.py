@@ -9,8 +9,8 @@ from threadwise.posts import IS_QUESTION
 from threadwise.replies.context import ContextRanker
 from threadwise.replies.evidence import Evidence
 from threadwise.replies.linear import bundled
+from threadwise.replies.parsed_threads import ParsedThreads, in_batches
 from threadwise.replies.protocol import PROBABILITY
-from threadwise.replies.reading import Reading, in_batches
 
 # On forums, well over this share of replies are short, or by someone who has posted in the thread already.
 # On Stack Exchange about a fiftieth are. It takes some replies to tell which a community is.
@@ -43,7 +43,7 @@ def answers_on_arrival(posts: pl.DataFrame, *, stack_exchange: bool = False) -> 
     judged = [pl.DataFrame(schema={"id": pl.String, "log_odds": pl.Float64})]
     for batch in in_batches(open_threads):
         evidence = Evidence.on_arrival(batch)
-        judged.append(evidence.reading.posts.select("id", log_odds=bundled("on_arrival").log_odds(evidence)))
+        judged.append(evidence.parsed.posts.select("id", log_odds=bundled("on_arrival").log_odds(evidence)))
     posts = posts.join(pl.concat(judged), on="id", how="left", maintain_order="left")
     return posts.select(
         probability=pl.when(~IS_QUESTION).then(pl.coalesce("settled", PROBABILITY))
@@ -60,7 +60,7 @@ def assess(ranker: ContextRanker, posts: pl.DataFrame) -> pl.DataFrame:
     assessed = [pl.DataFrame(schema=ASSESSED)]
     for batch in in_batches(posts):
         evidence = Evidence.of(batch, ranker.embed)
-        assessed.append(ranker.weigh(evidence).with_columns(verdict=_verdicts(evidence.reading)))
+        assessed.append(ranker.weigh(evidence).with_columns(verdict=_verdicts(evidence.parsed)))
     return pl.concat(assessed)
 
 
@@ -161,12 +161,12 @@ def _settled(columns: list[str], answers_only: pl.Expr) -> pl.Expr:
     return pl.coalesce(label.cast(pl.Float64), pl.when(answers_only | accepted).then(1.0)).alias("settled")
 
 
-def _verdicts(reading: Reading) -> pl.Series:
-    has = {name: values > 0 for name, values in reading.traits.items()}
+def _verdicts(parsed: ParsedThreads) -> pl.Series:
+    has = {name: values > 0 for name, values in parsed.traits.items()}
     asks = has["question_marks"]
     verdicts = np.select(
         [
-            ~reading.by_asker,
+            ~parsed.by_asker,
             has["solved"] & ~has["stuck"] & ~asks,
             ~has["solved"] & (has["stuck"] | has["plea"] | (has["ends_asking"] & ~has["thanks"])),
             has["thanks"] & ~asks & ~has["stuck"] & ~has["will_try"],
@@ -174,4 +174,4 @@ def _verdicts(reading: Reading) -> pl.Series:
         ["", "solved", "stuck", "thanks"],
         "",
     )
-    return pl.Series(verdicts[reading.is_reply]).cast(_VERDICT, strict=False)
+    return pl.Series(verdicts[parsed.is_reply]).cast(_VERDICT, strict=False)

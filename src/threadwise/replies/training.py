@@ -114,11 +114,11 @@ def _newest(posts: pl.DataFrame, wanted: pl.Expr, preferred: pl.Expr, most_posts
 
 
 def _adapt(start: Linear, evidence: Evidence) -> Linear:
-    reading, replies = evidence.reading, evidence.reading.is_reply
-    accepted = reading.posts["accepted"].fill_null(False).to_numpy()
-    likes = reading.posts["score"].fill_null(0).clip(0).to_numpy()
-    votes = accepted / reading.total(accepted).clip(1) + _LIKES * likes / reading.total(likes).clip(1)
-    choice = choice_loss(votes[replies], reading.thread[replies])
+    parsed, replies = evidence.parsed, evidence.parsed.is_reply
+    accepted = parsed.posts["accepted"].fill_null(False).to_numpy()
+    likes = parsed.posts["score"].fill_null(0).clip(0).to_numpy()
+    votes = accepted / parsed.total(accepted).clip(1) + _LIKES * likes / parsed.total(likes).clip(1)
+    choice = choice_loss(votes[replies], parsed.thread[replies])
     # An unaccepted reply is not thereby a non-answer, so each is held to what was believed of it.
     believed = np.where(accepted, 1.0, probability(start.log_odds(evidence)))
     belief = label_loss(believed[replies], _BELIEF)
@@ -131,8 +131,8 @@ def _adapt(start: Linear, evidence: Evidence) -> Linear:
 
 
 def _learn(start: Linear, evidence: Evidence) -> tuple[Linear, Booster | None]:
-    known = evidence.reading.posts["is_answer"].is_not_null().to_numpy()
-    labels = evidence.reading.posts["is_answer"].fill_null(False).to_numpy().astype(np.float64)
+    known = evidence.parsed.posts["is_answer"].is_not_null().to_numpy()
+    labels = evidence.parsed.posts["is_answer"].fill_null(False).to_numpy().astype(np.float64)
     linear, _ = Regression(evidence, start, _FREEDOM_FROM_LABELS).solve(known, label_loss(labels[known]))
     if known.sum() < _FEWEST_LABELS_FOR_TREES:
         return linear, None
@@ -140,7 +140,7 @@ def _learn(start: Linear, evidence: Evidence) -> tuple[Linear, Booster | None]:
 
     answers, lexicons, ratios = labels > 0, {}, {}
     for name, bag in evidence.bags.items():
-        by_term, ratios[name] = naive_bayes(bag, answers, known & ~answers, evidence.reading.thread)
+        by_term, ratios[name] = naive_bayes(bag, answers, known & ~answers, evidence.parsed.thread)
         lexicons[name] = Lexicon.of(linear.bags[name], by_term)
     table = np.column_stack(list(Booster.columns(evidence, ratios).values()))
     trees = xgboost.train(_BOOSTING, xgboost.DMatrix(table[known], labels[known], nthread=1), _TREES)

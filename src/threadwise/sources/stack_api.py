@@ -22,7 +22,7 @@ from threadwise.posts import Post
 from threadwise.sources.http import MAX_ATTEMPTS, Client, FetchError, RateLimitError, parse_url, site_name
 from threadwise.sources.protocol import Batch, Cursor, Source
 from threadwise.sources.stack_exchange_rows import SITE
-from threadwise.sources.sync import MALFORMED, Thread, digest, readable, to_batch
+from threadwise.sources.sync import MALFORMED, FetchedThread, digest, readable, to_batch
 
 API_VARIABLE = "THREADWISE_STACK_API"
 KEY_VARIABLE = "THREADWISE_STACK_KEY"
@@ -107,10 +107,10 @@ class _Api:
             f"where it stopped. A key in {KEY_VARIABLE} raises the quota from 300 to 10,000 a day."
         )
 
-    def threads(self, questions: Sequence[Payload]) -> list[Thread]:
+    def threads(self, questions: Sequence[Payload]) -> list[FetchedThread]:
         """These questions, at most 100, with their answers."""
         posts = [to_post(question, self.site) for question in questions]
-        threads = {post.id: Thread(post.id, [post]) for post in posts}
+        threads = {post.id: FetchedThread(post.id, [post]) for post in posts}
         answered = [str(question["question_id"]) for question in questions if question.get("answer_count", 1)]
         # Oldest first, and by window, so that neither a new answer nor the page limit loses any.
         for answers in self.walk(f"/questions/{';'.join(answered)}/answers", "creation") if answered else ():
@@ -165,7 +165,7 @@ class StackQuestion:
             threads = self._api.threads(self._api.get(f"/questions/{question}")["items"]) if question else []
         if not threads and not cursor:
             raise FetchError(f"{self.site} has no post {self._question or self._answer}. Check the address.")
-        yield _to_batch(threads or [Thread(str(question))], {"thread": question})
+        yield _to_batch(threads or [FetchedThread(str(question))], {"thread": question})
 
 
 class StackSite:
@@ -191,7 +191,7 @@ class StackSite:
                     yield _to_batch(threads, deepcopy(cursor))
                     advance(len(threads))
 
-    def _catch_up(self, place: Cursor, params: Payload) -> Iterator[list[Thread]]:
+    def _catch_up(self, place: Cursor, params: Payload) -> Iterator[list[FetchedThread]]:
         if place["newest"] is None:
             return
         start = max(place["newest"] - _LOOK_BACK_SECONDS, place["oldest"])
@@ -204,10 +204,10 @@ class StackSite:
             threads = self._api.threads(self._api.get(f"/questions/{';'.join(asked)}")["items"])
             place["states"] = {id: state for id, state in place["states"].items() if id not in asked}
             yield list(
-                ({id: Thread(id) for id in asked} | {thread.id: thread for thread in threads}).values()
+                ({id: FetchedThread(id) for id in asked} | {thread.id: thread for thread in threads}).values()
             )
 
-    def _go_back(self, place: Cursor, params: Payload, limit: int | None) -> Iterator[list[Thread]]:
+    def _go_back(self, place: Cursor, params: Payload, limit: int | None) -> Iterator[list[FetchedThread]]:
         def room() -> int | None:
             return None if limit is None else max(limit - place["taken"], 0)
 
@@ -223,7 +223,7 @@ class StackSite:
         place["done"] = place["newest"] is not None
         yield []
 
-    def _fetch(self, place: Cursor, questions: Sequence[Payload]) -> list[Thread]:
+    def _fetch(self, place: Cursor, questions: Sequence[Payload]) -> list[FetchedThread]:
         threads = self._api.threads(questions)
         states = place["states"] | {str(question["question_id"]): _state(question) for question in questions}
         place["newest"] = max([place["newest"] or 0, *(active for active, _ in states.values())])
@@ -235,7 +235,7 @@ class StackSite:
         return threads
 
 
-def _to_batch(threads: Sequence[Thread], cursor: Cursor) -> Batch:
+def _to_batch(threads: Sequence[FetchedThread], cursor: Cursor) -> Batch:
     return replace(to_batch(threads, cursor), stack_exchange=True)
 
 

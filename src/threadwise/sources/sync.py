@@ -32,7 +32,7 @@ class Listed(NamedTuple):
 
 
 @dataclass
-class Thread:
+class FetchedThread:
     """The posts that may be kept. A `whole` thread with none is one that has gone from the source."""
 
     id: str
@@ -56,10 +56,10 @@ class Service(Protocol):
     def list_threads(self) -> Iterator[Listed]:
         """Most recently active first, but for pinned ones."""
 
-    def thread(self, thread_id: str) -> Thread: ...
+    def thread(self, thread_id: str) -> FetchedThread: ...
 
 
-def to_batch(threads: Sequence[Thread], cursor: Cursor | None = None) -> Batch:
+def to_batch(threads: Sequence[FetchedThread], cursor: Cursor | None = None) -> Batch:
     return Batch(
         to_table(post for thread in threads for post in thread.posts),
         skipped=sum((thread.skipped for thread in threads), Counter()),
@@ -83,7 +83,7 @@ def readable(what: str) -> Iterator[None]:
         raise FetchError(f"{what} came in a form that could not be read. Try again later.") from error
 
 
-def read_thread(service: Service, thread_id: str) -> Thread:
+def read_thread(service: Service, thread_id: str) -> FetchedThread:
     with readable(f"Thread {thread_id} of {service.site}"):
         return service.thread(thread_id)
 
@@ -138,7 +138,7 @@ class ListedThreads:
         def position() -> Cursor:
             return {"scope": self.scope, "synced": synced, "retry": sorted(retry), "states": dict(states)}
 
-        fetched: list[Thread] = []
+        fetched: list[FetchedThread] = []
         try:
             for thread, failed in self._fetch(wanted):
                 fetched.append(thread)
@@ -179,7 +179,7 @@ class ListedThreads:
             reached, complete = max(reached, newest[self.max_threads].active), False
         return {entry.id: entry for entry in newest[: self.max_threads]}, reached, complete
 
-    def _fetch(self, thread_ids: Sequence[str]) -> Iterator[tuple[Thread, bool]]:
+    def _fetch(self, thread_ids: Sequence[str]) -> Iterator[tuple[FetchedThread, bool]]:
         """Each thread, and whether it failed."""
         failures = 0
         with progress.task(f"Fetching the threads of {self.site}", len(thread_ids)) as advance:
@@ -187,7 +187,7 @@ class ListedThreads:
                 try:
                     thread, failed = read_thread(self.service, thread_id), False
                 except FetchError as error:
-                    thread, failed = Thread(thread_id, whole=False, problem=str(error)), True
+                    thread, failed = FetchedThread(thread_id, whole=False, problem=str(error)), True
                 failures = failures + 1 if failed else 0
                 yield thread, failed
                 advance(1)

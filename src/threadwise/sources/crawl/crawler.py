@@ -10,11 +10,11 @@ from threadwise.errors import NotFoundError, ThreadwiseError
 from threadwise.posts import Post, to_table
 from threadwise.sources.crawl.links import Listed, listed, other_pages
 from threadwise.sources.crawl.site import Site, may_pass
-from threadwise.sources.crawl.threads import Thread, own_address, read_thread, thread_id
+from threadwise.sources.crawl.threads import CrawledThread, own_address, read_thread, thread_id
 from threadwise.sources.http import Client, FetchError
 from threadwise.sources.pages.addresses import Address, Kind, locate
-from threadwise.sources.pages.clues import Clues
 from threadwise.sources.pages.outline import trail_of
+from threadwise.sources.pages.page_features import PageFeatures
 from threadwise.sources.pages.thread import PagePost, posts_on
 from threadwise.sources.protocol import TRACES, Batch, Cursor, Source
 
@@ -148,7 +148,7 @@ class _Crawl:
         if not (self._marks or self._retry or self._lists or self._gathered.problems):
             self._gathered.problems.append(f"No thread was found from {self._site.url}.")
 
-    def _walk(self, url: str, page: Clues, guesses: int) -> Iterator[None]:
+    def _walk(self, url: str, page: PageFeatures, guesses: int) -> Iterator[None]:
         """Go through one list page."""
         own = locate(page.tree.url)
         if not self._is_in_scope(own, page):
@@ -222,7 +222,7 @@ class _Crawl:
         if retry:
             self._retry[thread_id(address.key)] = address.first_page
 
-    def _keep(self, thread: Thread) -> None:
+    def _keep(self, thread: CrawledThread) -> None:
         gathered = self._gathered
         gathered.posts += thread.rows()
         gathered.problems += thread.problems
@@ -231,7 +231,7 @@ class _Crawl:
             gathered.whole_threads.append(thread_id(thread.address.key))
         self._allowance -= 1
 
-    def _posts_on(self, page: Clues, own: Address) -> list[PagePost]:
+    def _posts_on(self, page: PageFeatures, own: Address) -> list[PagePost]:
         if own.kind is Kind.BOARD and any(
             row.address.kind is Kind.THREAD for row in listed(self._site, page, own)
         ):
@@ -255,7 +255,7 @@ class _Crawl:
     def _was_passed_over(self, board: Address) -> bool:
         return self._start.kind is Kind.BOARD and _page_name(board) in self._walked
 
-    def _is_in_scope(self, own: Address, page: Clues) -> bool:
+    def _is_in_scope(self, own: Address, page: PageFeatures) -> bool:
         """A crawl that starts at a board keeps to it and the boards under it."""
         if self._start.kind is not Kind.BOARD or own.key in self._boards:
             return True

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from threadwise.sources.crawl.site import Site
 from threadwise.sources.pages.addresses import Address, Kind, locate
-from threadwise.sources.pages.clues import AROUND, Clues, between
+from threadwise.sources.pages.page_features import AROUND, PageFeatures, between
 from threadwise.sources.pages.tree import Node
 
 _COUNT = re.compile(r"(?<![\w:])(\d[\d,.]*) ?(k\b|m\b)?", re.I)
@@ -24,7 +24,7 @@ class Listed(NamedTuple):
     mark: str
 
 
-def other_pages(site: Site, page: Clues, own: Address) -> list[Address]:
+def other_pages(site: Site, page: PageFeatures, own: Address) -> list[Address]:
     """The other pages of the same thread or list that this one links to, in order."""
     tree = page.tree
     found: dict[int, Address] = {}
@@ -56,7 +56,7 @@ def other_pages(site: Site, page: Clues, own: Address) -> list[Address]:
     return [found[number] for number in sorted(found) if number not in first_pages]
 
 
-def page_labelled_first(site: Site, page: Clues, own: Address) -> Address | None:
+def page_labelled_first(site: Site, page: PageFeatures, own: Address) -> Address | None:
     """Where the link "1" leads, if to another page of this thread whose URL shows no page number."""
     for link in page.tree.links:
         is_first = page.tree.text(link) == "1" and "#" not in link.get("href")
@@ -72,7 +72,7 @@ def _leads_on(link: Node, label: str) -> bool:
     )
 
 
-def listed(site: Site, page: Clues, own: Address) -> list[Listed]:
+def listed(site: Site, page: PageFeatures, own: Address) -> list[Listed]:
     """The threads and boards on a list page. Links of an unknown shape that repeat may be either."""
     links = [
         (link, address)
@@ -100,13 +100,13 @@ def listed(site: Site, page: Clues, own: Address) -> list[Listed]:
     return [*_rows(page, threads), *_rows(page, unknown), *(Listed(board, "") for board in boards.values())]
 
 
-def _in_surroundings(page: Clues, link: Node) -> bool:
+def _in_surroundings(page: PageFeatures, link: Node) -> bool:
     return bool(page.roles[link.index] & AROUND) or any(
         above.tag in ("header", "footer", "aside") and above.depth < 5 for above in link.lineage()
     )
 
 
-def _rows(page: Clues, links: list[tuple[Node, Address]]) -> Iterator[Listed]:
+def _rows(page: PageFeatures, links: list[tuple[Node, Address]]) -> Iterator[Listed]:
     """A link's row is the largest element that holds no link to any other of these."""
     marks: dict[str, list[str]] = {}
     addresses: dict[str, Address] = {}
@@ -130,7 +130,7 @@ def _rows(page: Clues, links: list[tuple[Node, Address]]) -> Iterator[Listed]:
         yield Listed(address, blake2b("\n".join(marks[key]).encode(), digest_size=4).hexdigest())
 
 
-def _signs_of_activity(page: Clues, row: Node) -> list[str]:
+def _signs_of_activity(page: PageFeatures, row: Node) -> list[str]:
     """A row's links, dates and counts, without what changes by itself: the views and "5 minutes ago"."""
     stamps = page.stamps_in(row.index, row.end)
     counts = sorted(

@@ -12,9 +12,9 @@ from urllib.parse import quote
 
 from threadwise.errors import NotFoundError, ThreadwiseError
 from threadwise.posts import Post, to_table
-from threadwise.sources.crawl.threads import Thread
+from threadwise.sources.crawl.threads import CrawledThread
 from threadwise.sources.pages.addresses import Address, Kind, host_of, locate
-from threadwise.sources.pages.clues import Clues
+from threadwise.sources.pages.page_features import PageFeatures
 from threadwise.sources.pages.thread import posts_on
 from threadwise.sources.pages.tree import Tree
 from threadwise.sources.protocol import Batch, Cursor, Source
@@ -85,14 +85,14 @@ class _SavedPages:
             )
         yield Batch(to_table(rows), +skipped, problems=problems)
 
-    def _read(self, key: str, files: list[Path]) -> Thread:
-        thread = Thread(self._addresses[files[0]]._replace(key=key))
+    def _read(self, key: str, files: list[Path]) -> CrawledThread:
+        thread = CrawledThread(self._addresses[files[0]]._replace(key=key))
         found = []
         for file in files:
             address = self._addresses[file]
             saved = datetime.fromtimestamp(file.stat().st_mtime, UTC)
             try:
-                page = Clues(Tree(file.read_bytes(), address.url), saved)
+                page = PageFeatures(Tree(file.read_bytes(), address.url), saved)
             except ThreadwiseError as error:
                 thread.problems.append(str(error))
                 continue

@@ -8,7 +8,7 @@ from protego import Protego
 from threadwise.errors import ThreadwiseError
 from threadwise.sources.http import ROBOT_NAME, Client, FetchError, parse_url, site_name
 from threadwise.sources.pages.addresses import Address, Kind, host_of, locate
-from threadwise.sources.pages.clues import Clues
+from threadwise.sources.pages.page_features import PageFeatures
 from threadwise.sources.pages.tree import Node, Tree
 
 
@@ -22,7 +22,7 @@ class Site:
         self.name = site_name(url)
         self._client = client
 
-    def fetch(self, url: str) -> Clues:
+    def fetch(self, url: str) -> PageFeatures:
         if not self._allows(url):
             raise UnreadablePageError(
                 f"The robots.txt of {self.name} forbids {url}. "
@@ -36,7 +36,7 @@ class Site:
         # Put first, the server's charset outranks the page's own, as it does in a browser.
         declared = f'<meta charset="{response.charset}">'.encode() if response.charset else b""
         try:
-            return Clues(Tree(declared + response.content, response.url), datetime.now(UTC))
+            return PageFeatures(Tree(declared + response.content, response.url), datetime.now(UTC))
         except ThreadwiseError as error:
             raise UnreadablePageError(str(error)) from None
 

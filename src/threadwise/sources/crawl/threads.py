@@ -12,8 +12,8 @@ from threadwise.sources.crawl.links import other_pages, page_labelled_first
 from threadwise.sources.crawl.site import Site, may_pass
 from threadwise.sources.http import FetchError
 from threadwise.sources.pages.addresses import Address, Kind, host_of, locate
-from threadwise.sources.pages.clues import Clues, between
 from threadwise.sources.pages.outline import category_of, title_of
+from threadwise.sources.pages.page_features import PageFeatures, between
 from threadwise.sources.pages.thread import PagePost, posts_on
 
 MAX_PAGES = 5_000
@@ -27,7 +27,7 @@ _POST_NUMBER = re.compile(r"#\D*(\d+)$")
 
 
 @dataclass
-class Thread:
+class CrawledThread:
     """What has been read of one thread."""
 
     address: Address
@@ -39,7 +39,7 @@ class Thread:
     whole: bool = True
     worth_retrying: bool = False
 
-    def add(self, number: int, page: Clues, posts: list[PagePost]) -> None:
+    def add(self, number: int, page: PageFeatures, posts: list[PagePost]) -> None:
         if not self.pages or number < min(earlier for earlier, _ in self.pages):
             self.title = title_of(page.tree)
             self.category = category_of(page.tree, self.title)
@@ -113,7 +113,7 @@ def _body(post: PagePost) -> str | None:
     return f"{post.body}\n{references}".strip() or None
 
 
-def own_address(page: Clues) -> Address:
+def own_address(page: PageFeatures) -> Address:
     """A link to one post tells nothing of its thread, but the page that it leads to does."""
     tree = page.tree
     address = locate(tree.url)
@@ -127,12 +127,12 @@ def own_address(page: Clues) -> Address:
     return address
 
 
-def read_thread(site: Site, page: Clues, posts: list[PagePost]) -> Thread:
+def read_thread(site: Site, page: PageFeatures, posts: list[PagePost]) -> CrawledThread:
     """The whole thread that this page, with these posts on it, is one page of."""
     own = own_address(page)
     if not own.page and (first := page_labelled_first(site, page, own)):
         own = first._replace(page=_UNNUMBERED)
-    thread = Thread(own)
+    thread = CrawledThread(own)
     waiting = {0: own._replace(url=own.first_page, page=0)}
     asked, known = set(), set()
     if own.page != _UNNUMBERED:

@@ -23,10 +23,10 @@ from threadwise.sources.http import Client, FetchError, parse_url, same_site, si
 from threadwise.sources.protocol import Batch, Source
 from threadwise.sources.sync import (
     MALFORMED,
+    FetchedThread,
     Listed,
     ListedThreads,
     SingleThread,
-    Thread,
     digest,
     readable,
     to_batch,
@@ -140,20 +140,20 @@ class Discourse:
             if not topics or not listing.get("more_topics_url"):
                 return
 
-    def thread(self, thread_id: str) -> Thread:
+    def thread(self, thread_id: str) -> FetchedThread:
         try:
             topic = self.topic(thread_id.removeprefix("t"))
         except FetchError as error:
             # A firewall's 403 says nothing of the thread, so only Discourse's own counts.
             if error.status in (404, 410) or (error.status == 403 and _refusal(error)):
-                return Thread(thread_id, problem=str(error))
+                return FetchedThread(thread_id, problem=str(error))
             raise
         return self.complete(topic)
 
     def topic(self, number: str) -> Any:
         return self._get(f"/t/{number}.json")
 
-    def complete(self, topic: Payload, *, name_category: bool = True) -> Thread:
+    def complete(self, topic: Payload, *, name_category: bool = True) -> FetchedThread:
         """A thread from its first posts. With a key its category may be restricted, so is looked up."""
         if name_category or self._has_key:
             self._learn_category(topic.get("category_id"))

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from threadwise.posts import Post
-from threadwise.sources.sync import Thread
+from threadwise.sources.sync import FetchedThread
 
 Payload = Mapping[str, Any]
 
@@ -108,11 +108,13 @@ def to_post(post: Payload, topic: Payload, forum: Forum) -> Post | str:
     return reply if post["post_number"] > 1 else _as_question(reply, topic, forum)
 
 
-def to_thread(topic: Payload, forum: Forum) -> Thread:
+def to_thread(topic: Payload, forum: Forum) -> FetchedThread:
     """A thread's JSON. It is whole if it holds every post that its stream names."""
     posts, stream = topic["post_stream"]["posts"], topic["post_stream"].get("stream")
     whole = stream is not None and {post["id"] for post in posts} >= set(stream)
-    thread = Thread(question_id(topic["id"]), whole=whole or why_thread_is_left_out(topic, forum) is not None)
+    thread = FetchedThread(
+        question_id(topic["id"]), whole=whole or why_thread_is_left_out(topic, forum) is not None
+    )
     for post in sorted(posts, key=lambda post: post["post_number"]):
         thread.add(to_post(post, topic, forum))
     if not thread.whole:

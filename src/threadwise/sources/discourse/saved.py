@@ -11,7 +11,7 @@ from threadwise import progress
 from threadwise.errors import ThreadwiseError
 from threadwise.sources.discourse.payloads import Forum, read_categories, to_thread
 from threadwise.sources.protocol import Batch, Cursor, Source
-from threadwise.sources.sync import MALFORMED, Thread, to_batch
+from threadwise.sources.sync import MALFORMED, FetchedThread, to_batch
 
 _CATEGORY_FILES = ("categories.json", "site.json")
 _NUMBERS = {"id", "user_id", "category_id", "post_number", "post_type", "count", "stream"}
@@ -49,7 +49,7 @@ class SavedThreads:
                 yield to_batch([thread for file in files if (thread := self._read(file, forum))])
                 advance(len(files))
 
-    def _read(self, file: Path, forum: Forum) -> Thread | None:
+    def _read(self, file: Path, forum: Forum) -> FetchedThread | None:
         try:
             topic = _load(file)
             return to_thread(topic, forum) if "post_stream" in topic else None
@@ -57,7 +57,7 @@ class SavedThreads:
             problem = f"{file} is damaged or is not a Discourse thread. Save it again from /t/ID.json."
             if file == self.path:
                 raise ThreadwiseError(problem) from None
-            return Thread(file.name, whole=False, problem=problem)
+            return FetchedThread(file.name, whole=False, problem=problem)
 
 
 def _load(file: Path) -> Any:

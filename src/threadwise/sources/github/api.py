@@ -19,7 +19,7 @@ from threadwise.sources.http import (
     site_name,
 )
 from threadwise.sources.protocol import Source
-from threadwise.sources.sync import Listed, ListedThreads, SingleThread, Thread, digest
+from threadwise.sources.sync import FetchedThread, Listed, ListedThreads, SingleThread, digest
 
 API_VARIABLE = "THREADWISE_GITHUB_API"
 _API = "https://api.github.com/graphql"
@@ -77,13 +77,13 @@ class Discussions:
                 active = datetime.fromisoformat(discussion["updatedAt"]).timestamp()
                 yield Listed(str(discussion["number"]), active, digest(discussion))
 
-    def thread(self, thread_id: str) -> Thread:
+    def thread(self, thread_id: str) -> FetchedThread:
         def page(after: str | None) -> Any:
             return self._in_repository(queries.DISCUSSION, number=int(thread_id), after=after)["discussion"]
 
         if (discussion := page(None)) is None:
-            return Thread(thread_id, problem=f"{self.site} has no discussion {thread_id}.")
-        thread = Thread(thread_id, [to_question(discussion)])
+            return FetchedThread(thread_id, problem=f"{self.site} has no discussion {thread_id}.")
+        thread = FetchedThread(thread_id, [to_question(discussion)])
         for comment in _nodes(discussion["comments"], lambda after: page(after)["comments"]):
             for post in (comment, *self._replies(comment)):
                 thread.add(to_reply(post, discussion))

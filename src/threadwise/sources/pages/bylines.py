@@ -11,8 +11,8 @@ from datetime import datetime
 from itertools import pairwise
 
 from threadwise.sources.pages.addresses import PROFILE
-from threadwise.sources.pages.clues import EXTRA, OTHER_DATE, USER_NAMES, Clues, Stamp
 from threadwise.sources.pages.dates import Written
+from threadwise.sources.pages.page_features import EXTRA, OTHER_DATE, USER_NAMES, PageFeatures, Stamp
 from threadwise.sources.pages.structure import Region
 from threadwise.sources.pages.tree import Node
 
@@ -54,8 +54,8 @@ def _element(node: Node) -> Node:
     return node if node.tag or node.parent is None else node.parent
 
 
-def choose_dates(clues: Clues, regions: Sequence[Region]) -> list[Stamp | None]:
-    found = [clues.stamps_in(region.start, region.end) for region in regions]
+def choose_dates(features: PageFeatures, regions: Sequence[Region]) -> list[Stamp | None]:
+    found = [features.stamps_in(region.start, region.end) for region in regions]
     slots = [_slots([stamp.node for stamp in stamps]) for stamps in found]
     columns: defaultdict[Hashable, list[Written]] = defaultdict(list)
     for stamps, places in zip(found, slots, strict=True):
@@ -71,8 +71,8 @@ def choose_dates(clues: Clues, regions: Sequence[Region]) -> list[Stamp | None]:
             + stamp.written.precision
             + stamp.machine_readable / 2
             + 3 * _outside_body(region, stamp.node)
-            - 3 * _seems_other(clues, stamp.node)
-            - 2 * bool(clues.roles[stamp.node.index])
+            - 3 * _seems_other(features, stamp.node)
+            - 2 * bool(features.roles[stamp.node.index])
             # A user joins before posting.
             - 2 * bool(latest and (latest - stamp.written.time).days > 1 and not stamp.written.month_first)
         )
@@ -83,7 +83,7 @@ def choose_dates(clues: Clues, regions: Sequence[Region]) -> list[Stamp | None]:
             stamp for stamp in stamps if _outside_body(region, stamp.node) and not stamp.written.relative
         ]
         latest = max(
-            (stamp.written.time for stamp in beside if not _seems_other(clues, stamp.node)), default=None
+            (stamp.written.time for stamp in beside if not _seems_other(features, stamp.node)), default=None
         )
         scores = [score(region, stamp, slot, latest) for stamp, slot in zip(stamps, places, strict=True)]
         is_sound = scores and (beside or max(scores) > 4 or region.start == region.body.index)
@@ -97,22 +97,22 @@ def _orderliness(column: Sequence[Written]) -> float:
     return abs(2 * sum(steps) / len(steps) - 1) if steps else 0.5
 
 
-def _seems_other(clues: Clues, date: Node) -> bool:
+def _seems_other(features: PageFeatures, date: Node) -> bool:
     """Whether a date's class, or the words after it, suggest that it is not when the post was made."""
     names = " ".join(above.names for above in date.lineage(3) if above.end - above.index < 20)
     if not date.tag and date.parent and date.parent.end - date.parent.index < 6:
-        names += clues.tree.text(date.parent)[-30:]
+        names += features.tree.text(date.parent)[-30:]
     return "publish" not in names and OTHER_DATE.search(names) is not None
 
 
-def settle_times(clues: Clues, stamps: Sequence[Stamp | None]) -> list[datetime | None]:
+def settle_times(features: PageFeatures, stamps: Sequence[Stamp | None]) -> list[datetime | None]:
     """The times of a page's posts, with 03/04/2020 read the way that the rest of the page shows."""
     written = [stamp and stamp.written for stamp in stamps]
     day_first = [date and date.time for date in written]
     month_first = [date and (date.month_first or date.time) for date in written]
     if day_first == month_first:
         return day_first
-    proofs = Counter(stamp.written.proves for stamp in clues.stamps)
+    proofs = Counter(stamp.written.proves for stamp in features.stamps)
     if proofs["day"] != proofs["month"]:
         return day_first if proofs["day"] > proofs["month"] else month_first
 
@@ -122,12 +122,12 @@ def settle_times(clues: Clues, stamps: Sequence[Stamp | None]) -> list[datetime 
     # Replies come days apart more often than exact months apart.
     if travel(day_first) != travel(month_first):
         return min(day_first, month_first, key=travel)
-    return month_first if clues.language.lower() in ("", "en", "en-us") else day_first
+    return month_first if features.language.lower() in ("", "en", "en-us") else day_first
 
 
-def choose_authors(clues: Clues, regions: Sequence[Region]) -> list[tuple[Node, str] | None]:
+def choose_authors(features: PageFeatures, regions: Sequence[Region]) -> list[tuple[Node, str] | None]:
     """For each post, its author's name and the node that shows it."""
-    found = [_names(clues, region) for region in regions]
+    found = [_names(features, region) for region in regions]
     slots = [_slots([node for node, _, _ in names]) for names in found]
     columns: defaultdict[Hashable, list[tuple[str, str]]] = defaultdict(list)
     for names, places in zip(found, slots, strict=True):
@@ -154,17 +154,17 @@ def _sameness(column: Sequence[tuple[str, str]]) -> float:
     return 4 if len(profiles) > 1 else 1.8 if profiles == {""} else 0
 
 
-def _names(clues: Clues, region: Region) -> list[tuple[Node, str, float]]:
+def _names(features: PageFeatures, region: Region) -> list[tuple[Node, str, float]]:
     """Whatever in a region could be its author's name, each with how much it looks like one."""
     names: list[tuple[Node, str, float]] = []
-    dated = [stamp.node for stamp in clues.stamps_in(region.start, region.end)[:20]]
-    texts = clues.texts_in(region.start, region.end)
+    dated = [stamp.node for stamp in features.stamps_in(region.start, region.end)[:20]]
+    texts = features.texts_in(region.start, region.end)
     for place, node in enumerate(texts):
         inside = not _outside_body(region, node)
-        role = clues.roles[node.index]
+        role = features.roles[node.index]
         if role not in (0, EXTRA) or (inside and 2 < place < len(texts) - 4):
             continue
-        text, score = clues.texts[node], -2.0 * inside - 3 * bool(role) - min(len(names), 10) / 5
+        text, score = features.texts[node], -2.0 * inside - 3 * bool(role) - min(len(names), 10) / 5
         is_date = any(date.holds(node) for date in dated)
         by = None if inside or len(text) > 100 else _BY_NAME.search(text) if is_date else _BY_NAME.match(text)
         if by:
@@ -178,7 +178,7 @@ def _names(clues: Clues, region: Region) -> list[tuple[Node, str, float]]:
         if not (profile or _LETTER.search(text)):
             continue
         above = [element for element in node.lineage(5) if element.end - element.index < 40]
-        previous = clues.texts[texts[place - 1]] if place else ""
+        previous = features.texts[texts[place - 1]] if place else ""
         score += (
             3 * bool(profile)
             + 2.5 * any(USER_NAMES.search(element.names) for element in above)
@@ -192,9 +192,9 @@ def _names(clues: Clues, region: Region) -> list[tuple[Node, str, float]]:
     return names
 
 
-def choose_anchors(clues: Clues, regions: Sequence[Region]) -> list[str | None]:
+def choose_anchors(features: PageFeatures, regions: Sequence[Region]) -> list[str | None]:
     """For each post, the fragment that leads to it, such as "msg1234"."""
-    found = [_anchors(clues, region) for region in regions]
+    found = [_anchors(features, region) for region in regions]
     uses = Counter(anchor for anchors in found for anchor in anchors)
     return [
         max((anchor for anchor in anchors if uses[anchor] == 1), key=anchors.__getitem__, default=None)
@@ -202,12 +202,12 @@ def choose_anchors(clues: Clues, regions: Sequence[Region]) -> list[str | None]:
     ]
 
 
-def _anchors(clues: Clues, region: Region) -> dict[str, tuple[int, bool]]:
+def _anchors(features: PageFeatures, region: Region) -> dict[str, tuple[int, bool]]:
     """Candidates by merit. The longest number is the site's own id; a short one may count down the page."""
-    nodes = clues.tree.nodes
+    nodes = features.tree.nodes
     anchors: dict[str, tuple[int, bool]] = {}
     for node in nodes[region.start : region.end]:
-        if not node.attributes or clues.roles[node.index]:
+        if not node.attributes or features.roles[node.index]:
             continue
         inside = node is not region.body and not _outside_body(region, node)
         linked = "" if inside else node.get("href").partition("#")[2]

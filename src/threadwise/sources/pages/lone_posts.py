@@ -4,8 +4,8 @@ import re
 from math import sqrt
 
 from threadwise.sources.pages.bylines import choose_authors, choose_dates
-from threadwise.sources.pages.clues import Clues, is_named_as_body
 from threadwise.sources.pages.outline import are_teasers
+from threadwise.sources.pages.page_features import PageFeatures, is_named_as_body
 from threadwise.sources.pages.structure import Region, byline_strength, may_be_body, worth_of
 from threadwise.sources.pages.tree import Node
 
@@ -14,34 +14,34 @@ _NOT_WORDS = re.compile(r"\W+")
 _LAYOUT_TAGS = frozenset({"div", "section", "header", "footer", "aside", "form", "dl", "td", "button"})
 
 
-def lone_post(clues: Clues, start: int, end: int) -> Region | None:
+def lone_post(features: PageFeatures, start: int, end: int) -> Region | None:
     """The likeliest post in a range."""
-    if not clues.stamps_in(start, end):
+    if not features.stamps_in(start, end):
         return None
     # The thread starts at its title.
-    title = next((title.index for title in clues.titles if start <= title.index < end), start)
+    title = next((title.index for title in features.titles if start <= title.index < end), start)
     blocks = (
         node
-        for node in clues.tree.nodes[start:end]
-        if title < node.end <= end and (may_be_body(clues, node) or _is_only_paragraph(clues, node))
+        for node in features.tree.nodes[start:end]
+        if title < node.end <= end and (may_be_body(features, node) or _is_only_paragraph(features, node))
     )
     best, best_score = None, 0.0
-    for body in sorted(blocks, key=lambda node: -worth_of(clues, node))[:_BODIES_TRIED]:
-        if worth_of(clues, body) <= best_score:
+    for body in sorted(blocks, key=lambda node: -worth_of(features, node))[:_BODIES_TRIED]:
+        if worth_of(features, body) <= best_score:
             break
-        region = region_around(clues, body, start, end)
-        if not (stamps := clues.stamps_in(region.start, region.end)):
+        region = region_around(features, body, start, end)
+        if not (stamps := features.stamps_in(region.start, region.end)):
             continue
-        outside = clues.prose(region.start, region.end) - clues.prose(body.index, body.end)
-        apart = min(_prose_between(clues, stamp.node, body) for stamp in stamps)
-        score = worth_of(clues, body) * _density(clues, body) * byline_strength(clues, region)
+        outside = features.prose(region.start, region.end) - features.prose(body.index, body.end)
+        apart = min(_prose_between(features, stamp.node, body) for stamp in stamps)
+        score = worth_of(features, body) * _density(features, body) * byline_strength(features, region)
         score /= sqrt(1 + outside / 300) * (1 + apart / 60)
         if score > best_score:
             best, best_score = region, score
     return best
 
 
-def region_around(clues: Clues, body: Node, start: int, end: int) -> Region:
+def region_around(features: PageFeatures, body: Node, start: int, end: int) -> Region:
     """The smallest part of a range that holds this body and as much of a byline as there is nearby."""
     around: list[Region] = []
     for above in body.lineage(10):
@@ -50,32 +50,32 @@ def region_around(clues: Clues, body: Node, start: int, end: int) -> Region:
         around.append(Region(body, max(above.index, start), min(above.end, end)))
 
     def merit(region: Region) -> tuple[float, bool]:
-        is_near = clues.prose(region.start, region.end) - clues.prose(body.index, body.end) < 250
-        users = clues.users_in(region.start, body.index)
-        return byline_strength(clues, region), is_near and any(user.link for user in users)
+        is_near = features.prose(region.start, region.end) - features.prose(body.index, body.end) < 250
+        users = features.users_in(region.start, body.index)
+        return byline_strength(features, region), is_near and any(user.link for user in users)
 
     return max(around, key=merit)
 
 
-def is_post(clues: Clues, region: Region, *, needs_user: bool = True) -> bool:
+def is_post(features: PageFeatures, region: Region, *, needs_user: bool = True) -> bool:
     """Whether something unlike the rest of the page has all that a post has."""
     return bool(
-        clues.prose(region.body.index, region.body.end) >= 20
-        and (clues.users_in(region.start, region.end) or not needs_user)
-        and choose_authors(clues, [region])[0]
-        and choose_dates(clues, [region])[0]
-        and not are_teasers(clues, [region])
+        features.prose(region.body.index, region.body.end) >= 20
+        and (features.users_in(region.start, region.end) or not needs_user)
+        and choose_authors(features, [region])[0]
+        and choose_dates(features, [region])[0]
+        and not are_teasers(features, [region])
     )
 
 
-def question_before(clues: Clues, reply: Region) -> Region | None:
+def question_before(features: PageFeatures, reply: Region) -> Region | None:
     """A question in a layout of its own, told from a header that only says who started the thread."""
-    first = lone_post(clues, 0, reply.start)
-    if not (first and is_post(clues, first, needs_user=bool(clues.users_in(reply.start, reply.end)))):
+    first = lone_post(features, 0, reply.start)
+    if not (first and is_post(features, first, needs_user=bool(features.users_in(reply.start, reply.end)))):
         return None
-    prose = clues.prose(first.body.index, first.body.end)
-    (author,), (next_author,) = choose_authors(clues, [first]), choose_authors(clues, [reply])
-    (stamp,), (next_stamp,) = choose_dates(clues, [first]), choose_dates(clues, [reply])
+    prose = features.prose(first.body.index, first.body.end)
+    (author,), (next_author,) = choose_authors(features, [first]), choose_authors(features, [reply])
+    (stamp,), (next_stamp,) = choose_dates(features, [first]), choose_dates(features, [reply])
     needed = 20 if is_named_as_body(first.body) else 50
     if author and stamp and next_stamp:
         time, next_time = stamp.written.time, next_stamp.written.time
@@ -86,16 +86,16 @@ def question_before(clues: Clues, reply: Region) -> Region | None:
     return first if prose >= needed else None
 
 
-def post_with_text(clues: Clues, text: str, end: int) -> Region | None:
+def post_with_text(features: PageFeatures, text: str, end: int) -> Region | None:
     """Where, before `end`, the page shows a post of which we have the text, or the start of it."""
     wanted = opening_of(text)
-    for node in clues.texts_in(0, end) if len(wanted) >= 20 else ():
-        shown = opening_of(clues.texts[node])
-        if len(shown) >= 15 and wanted.startswith(shown) and clues.prose(node.index, node.end):
+    for node in features.texts_in(0, end) if len(wanted) >= 20 else ():
+        shown = opening_of(features.texts[node])
+        if len(shown) >= 15 and wanted.startswith(shown) and features.prose(node.index, node.end):
             for body in node.lineage(5):
-                holds_it = clues.prose(body.index, body.end) >= 0.6 * len(text)
-                if body.end <= end and holds_it and may_be_body(clues, body):
-                    return region_around(clues, body, 0, end)
+                holds_it = features.prose(body.index, body.end) >= 0.6 * len(text)
+                if body.end <= end and holds_it and may_be_body(features, body):
+                    return region_around(features, body, 0, end)
     return None
 
 
@@ -104,19 +104,19 @@ def opening_of(text: str) -> str:
     return _NOT_WORDS.sub("", text[:400])[:40].lower()
 
 
-def _prose_between(clues: Clues, one: Node, other: Node) -> float:
-    return max(clues.prose(min(one.end, other.end), max(one.index, other.index)), 0)
+def _prose_between(features: PageFeatures, one: Node, other: Node) -> float:
+    return max(features.prose(min(one.end, other.end), max(one.index, other.index)), 0)
 
 
-def _density(clues: Clues, body: Node) -> float:
+def _density(features: PageFeatures, body: Node) -> float:
     """With nothing to compare it to, a label reads as prose, so a wrapper is known by its many elements."""
-    inside = clues.tree.nodes[body.index + 1 : body.end]
-    layout = sum(node.tag in _LAYOUT_TAGS and not clues.roles[node.index] for node in inside)
-    prose = clues.prose(body.index, body.end)
+    inside = features.tree.nodes[body.index + 1 : body.end]
+    layout = sum(node.tag in _LAYOUT_TAGS and not features.roles[node.index] for node in inside)
+    prose = features.prose(body.index, body.end)
     return prose / (prose + 1 + 25 * layout)
 
 
-def _is_only_paragraph(clues: Clues, node: Node) -> bool:
-    if node.tag != "p" or node.parent is None or clues.roles[node.index]:
+def _is_only_paragraph(features: PageFeatures, node: Node) -> bool:
+    if node.tag != "p" or node.parent is None or features.roles[node.index]:
         return False
-    return clues.prose(node.index, node.end) == clues.prose(node.parent.index, node.parent.end)
+    return features.prose(node.index, node.end) == features.prose(node.parent.index, node.parent.end)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import mean
 
 from threadwise.sources.pages.addresses import PROFILE, Kind, host_of, locate
-from threadwise.sources.pages.clues import Clues, between
+from threadwise.sources.pages.page_features import PageFeatures, between
 from threadwise.sources.pages.structure import Region
 from threadwise.sources.pages.tree import Tree
 
@@ -48,11 +48,11 @@ def trail_of(tree: Tree) -> list[tuple[str, str]]:
     ]
 
 
-def are_teasers(clues: Clues, regions: Sequence[Region]) -> bool:
+def are_teasers(features: PageFeatures, regions: Sequence[Region]) -> bool:
     """Whether each of these is headed by a link to a page of its own, as the rows of a list are."""
     # A question's byline may name its board.
-    threads_only = len(regions) == 1 and locate(clues.tree.url).kind is Kind.THREAD
-    headlines = [headline for region in regions if (headline := _headline(clues, region, threads_only))]
+    threads_only = len(regions) == 1 and locate(features.tree.url).kind is Kind.THREAD
+    headlines = [headline for region in regions if (headline := _headline(features, region, threads_only))]
     texts, keys = ({headline[part] for headline in headlines} for part in (0, 1))
     if min(len(texts), len(keys)) < max(0.6 * len(regions), min(len(regions), 2)):
         return False
@@ -60,18 +60,18 @@ def are_teasers(clues: Clues, regions: Sequence[Region]) -> bool:
     return mean(known or text.count(" ") >= 2 for text, _, known in headlines) >= 0.5
 
 
-def _headline(clues: Clues, region: Region, threads_only: bool) -> tuple[str, str, bool] | None:
+def _headline(features: PageFeatures, region: Region, threads_only: bool) -> tuple[str, str, bool] | None:
     """The text and key of a link that heads a region, and whether it surely leads to a thread or board."""
-    tree, body = clues.tree, region.body
+    tree, body = features.tree, region.body
     own = locate(tree.url)
     hosts = host_of(tree.url), host_of(tree.canonical)
-    opening = clues.texts_in(body.index, body.end)[: 1 if threads_only else 2]
+    opening = features.texts_in(body.index, body.end)[: 1 if threads_only else 2]
     for link in between(tree.links, region.start, opening[-1].end if opening else body.index):
         text, url = tree.text(link), tree.resolve(link.get("href"))
-        if len(text) < 3 or not url or clues.roles[link.index] or PROFILE.search(url):
+        if len(text) < 3 or not url or features.roles[link.index] or PROFILE.search(url):
             continue
         address = locate(url)
-        is_permalink = "#" in url or text[0] == "#" or clues.stamps_in(link.index, link.end)
+        is_permalink = "#" in url or text[0] == "#" or features.stamps_in(link.index, link.end)
         is_wanted = address.kind is Kind.THREAD if threads_only else address.kind is not Kind.AVOIDED
         if address.key == own.key or is_permalink or not is_wanted:
             continue

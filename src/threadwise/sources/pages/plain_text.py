@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container
 
-from threadwise.sources.pages.clues import CODE, EXTRA, QUOTE, Clues
+from threadwise.sources.pages.page_features import CODE, EXTRA, QUOTE, PageFeatures
 from threadwise.sources.pages.tree import Node
 
 _PARAGRAPHS = frozenset(
@@ -25,10 +25,10 @@ _EDIT_NOTE = re.compile(
 )
 
 
-def plain_text(clues: Clues, body: Node, left_out: Container[Node]) -> str:
+def plain_text(features: PageFeatures, body: Node, left_out: Container[Node]) -> str:
     lines: list[str] = []
     fenced = False
-    for role, text in _lines(clues, body, left_out):
+    for role, text in _lines(features, body, left_out):
         if text.strip() and fenced != (role == CODE):
             lines.append("```")
             fenced = not fenced
@@ -41,7 +41,7 @@ def plain_text(clues: Clues, body: Node, left_out: Container[Node]) -> str:
     return _SIGNATURE.sub("", _EDIT_NOTE.sub("", text)).strip()
 
 
-def _lines(clues: Clues, body: Node, left_out: Container[Node]) -> list[tuple[int, str]]:
+def _lines(features: PageFeatures, body: Node, left_out: Container[Node]) -> list[tuple[int, str]]:
     """Each line, with whether it is quoted or code."""
     lines: list[tuple[int, str]] = []
     pieces: list[str] = []
@@ -62,13 +62,13 @@ def _lines(clues: Clues, body: Node, left_out: Container[Node]) -> list[tuple[in
             pieces.append(" ")
 
     # A body that is itself a <blockquote> or a <pre> is not thereby a quote or code.
-    own_role = clues.roles[body.index]
+    own_role = features.roles[body.index]
     entered: list[Node] = []
     index = body.index + 1
     while index < body.end:
         while entered and entered[-1].end <= index:
             pass_edge(entered.pop())
-        node, role = clues.tree.nodes[index], clues.roles[index] & ~own_role
+        node, role = features.tree.nodes[index], features.roles[index] & ~own_role
         if role & EXTRA or node in left_out:
             index = node.end
             continue
@@ -80,7 +80,7 @@ def _lines(clues: Clues, body: Node, left_out: Container[Node]) -> list[tuple[in
             entered.append(node)
         else:
             text = node.text
-            keeps_lines = bool(clues.roles[node.index] & CODE) and _in_block_of_code(node)
+            keeps_lines = bool(features.roles[node.index] & CODE) and _in_block_of_code(node)
             if role & CODE and not keeps_lines and "`" not in text:
                 text = f"`{text}`"
             role = role & QUOTE or (role & CODE if keeps_lines else 0)

@@ -14,7 +14,7 @@ from operator import mul
 from statistics import median_low
 from typing import NamedTuple
 
-from threadwise.sources.pages.clues import AROUND, EXTRA, Clues, between, is_named_as_body
+from threadwise.sources.pages.page_features import AROUND, EXTRA, PageFeatures, between, is_named_as_body
 from threadwise.sources.pages.tree import Node
 
 _BLOCKS = frozenset(
@@ -35,28 +35,28 @@ class Region(NamedTuple):
     end: int
 
 
-def repeated_posts(clues: Clues) -> list[Region]:
+def repeated_posts(features: PageFeatures) -> list[Region]:
     """The best reading of the page as two or more posts."""
-    groups = [([worth_of(clues, body) for body in group], group) for group in _groups(clues)]
+    groups = [([worth_of(features, body) for body in group], group) for group in _groups(features)]
     best: list[Region] = []
     best_score = 0.0
     for worths, group in sorted(groups, key=lambda pair: -sum(pair[0]))[:_GROUPS_TRIED]:
         if sum(worths) <= best_score:
             break
-        regions = cut_into_regions(clues, group)
-        strengths = _shared_byline_strengths(clues, regions)
+        regions = cut_into_regions(features, group)
+        strengths = _shared_byline_strengths(features, regions)
         signed = sum(strength > 0 for strength in strengths)
         score = sum(map(mul, worths, strengths)) * signed / len(group)
         if (
             score > best_score
-            and (likeness := _likeness(clues, regions)) > 0.5
+            and (likeness := _likeness(features, regions)) > 0.5
             and score * likeness > best_score
         ):
             best, best_score = regions, score * likeness
-    return _narrowed(clues, without_strays(clues, best))
+    return _narrowed(features, without_strays(features, best))
 
 
-def _shared_byline_strengths(clues: Clues, regions: Sequence[Region]) -> list[float]:
+def _shared_byline_strengths(features: PageFeatures, regions: Sequence[Region]) -> list[float]:
     """A template repeats, so a date or a name counts only if it stands where another post has one."""
 
     def shared(found: list[Sequence[Node]]) -> list[bool]:
@@ -70,14 +70,14 @@ def _shared_byline_strengths(clues: Clues, regions: Sequence[Region]) -> list[fl
         uses = Counter(place for own in places for place in own)
         return [any(uses[place] > 1 for place in own) for own in places]
 
-    dated = shared([[stamp.node for stamp in clues.stamps_in(start, end)] for _, start, end in regions])
-    named = shared([clues.users_in(start, end) for _, start, end in regions])
+    dated = shared([[stamp.node for stamp in features.stamps_in(start, end)] for _, start, end in regions])
+    named = shared([features.users_in(start, end) for _, start, end in regions])
     return [_STRENGTH[pair] for pair in zip(dated, named, strict=True)]
 
 
-def _likeness(clues: Clues, regions: Sequence[Region]) -> float:
+def _likeness(features: PageFeatures, regions: Sequence[Region]) -> float:
     """How much of the markup around the bodies recurs. Posts share a template; a page's columns do not."""
-    nodes = clues.tree.nodes
+    nodes = features.tree.nodes
     templates = [
         {
             (node.tag, *_tokens(node.names)[:1])
@@ -90,22 +90,22 @@ def _likeness(clues: Clues, regions: Sequence[Region]) -> float:
     return sum(count for count in uses.values() if count > 1) / uses.total()
 
 
-def _narrowed(clues: Clues, regions: list[Region]) -> list[Region]:
+def _narrowed(features: PageFeatures, regions: list[Region]) -> list[Region]:
     """Where every body opens with the same element, what follows that is a signature or the like."""
     while len(regions) > 2:
         wordy = [
-            [part for part in body.children if clues.prose(part.index, part.end)] for body, _, _ in regions
+            [part for part in body.children if features.prose(part.index, part.end)] for body, _, _ in regions
         ]
         name = next((_tokens(parts[0].names) for parts in wordy if parts), None)
         alike = [[part for part in body.children if _tokens(part.names) == name] for body, _, _ in regions]
-        if not name or any(len(parts) != 1 or not may_be_body(clues, parts[0]) for parts in alike):
+        if not name or any(len(parts) != 1 or not may_be_body(features, parts[0]) for parts in alike):
             break
         inner = [region._replace(body=parts[0]) for region, parts in zip(regions, alike, strict=True)]
         kept, whole = (
-            [clues.prose(body.index, body.end) for body, _, _ in both] for both in (inner, regions)
+            [features.prose(body.index, body.end) for body, _, _ in both] for both in (inner, regions)
         )
         skips = any(
-            clues.prose(old.body.index, new.body.index) for old, new in zip(regions, inner, strict=True)
+            features.prose(old.body.index, new.body.index) for old, new in zip(regions, inner, strict=True)
         )
         if skips or sum(kept) < 0.6 * sum(whole):
             break
@@ -113,47 +113,51 @@ def _narrowed(clues: Clues, regions: list[Region]) -> list[Region]:
     return regions
 
 
-def cut_into_regions(clues: Clues, bodies: Sequence[Node]) -> list[Region]:
+def cut_into_regions(features: PageFeatures, bodies: Sequence[Node]) -> list[Region]:
     """Give each of two or more bodies the part of the page that belongs to it."""
     units = []
     for place, body in enumerate(bodies):
         after = bodies[place - 1].index if place else -1
-        before = bodies[place + 1].index if place + 1 < len(bodies) else len(clues.tree.nodes)
+        before = bodies[place + 1].index if place + 1 < len(bodies) else len(features.tree.nodes)
         unit = body
         while unit.parent and unit.parent.index > after and unit.parent.end <= before:
             unit = unit.parent
         units.append(unit)
     regions = [Region(body, unit.index, unit.end) for body, unit in zip(bodies, units, strict=True)]
-    if sum(byline_strength(clues, region) == 1 for region in regions) > 0.6 * len(regions):
+    if sum(byline_strength(features, region) == 1 for region in regions) > 0.6 * len(regions):
         return regions
-    return _with_siblings(clues, regions, units)
+    return _with_siblings(features, regions, units)
 
 
-def without_strays(clues: Clues, regions: list[Region]) -> list[Region]:
+def without_strays(features: PageFeatures, regions: list[Region]) -> list[Region]:
     """Leave out what is dressed as a post but has no byline where the others have: adverts and notices."""
-    signed = [region for region in regions if byline_strength(clues, region)]
+    signed = [region for region in regions if byline_strength(features, region)]
     return signed if 2 * len(signed) >= len(regions) else regions
 
 
-def byline_strength(clues: Clues, region: Region) -> float:
+def byline_strength(features: PageFeatures, region: Region) -> float:
     _, start, end = region
-    return _STRENGTH[bool(clues.stamps_in(start, end)), bool(clues.users_in(start, end))]
+    return _STRENGTH[bool(features.stamps_in(start, end)), bool(features.users_in(start, end))]
 
 
-def worth_of(clues: Clues, body: Node) -> float:
+def worth_of(features: PageFeatures, body: Node) -> float:
     """The root keeps one long text from outweighing many posts. Of nested equals, the innermost wins."""
     start, end = body.index, body.end
-    furniture = min(clues.furniture(start, end), 20)
-    worth = sqrt(clues.prose(start, end)) / sqrt(sqrt(1 + furniture))
+    furniture = min(features.furniture(start, end), 20)
+    worth = sqrt(features.prose(start, end)) / sqrt(sqrt(1 + furniture))
     if furniture > 3:
         # What holds several bylines holds several posts.
-        dates = len(clues.stamps_in(start, end))
-        worth /= max(min(dates, len(clues.users_in(start, end))), sqrt(dates), 1)
+        dates = len(features.stamps_in(start, end))
+        worth /= max(min(dates, len(features.users_in(start, end))), sqrt(dates), 1)
     return worth * (1.1 if is_named_as_body(body) else 1) * (1 + min(body.depth, 50) / 1000)
 
 
-def may_be_body(clues: Clues, node: Node) -> bool:
-    if node.parent is None or clues.roles[node.parent.index] or clues.roles[node.index] & (EXTRA | AROUND):
+def may_be_body(features: PageFeatures, node: Node) -> bool:
+    if (
+        node.parent is None
+        or features.roles[node.parent.index]
+        or features.roles[node.index] & (EXTRA | AROUND)
+    ):
         return False
     if node.tag == "p" and not node.names:
         return False  # One paragraph of what may be several.
@@ -165,11 +169,11 @@ def _tokens(names: str) -> list[str]:
     return list(dict.fromkeys(_VARYING.sub("", names).split()))[:6]
 
 
-def _groups(clues: Clues) -> Iterator[list[Node]]:
+def _groups(features: PageFeatures) -> Iterator[list[Node]]:
     """Elements alike in name, in their parent's name, or in their place in the page's skeleton."""
     groups: defaultdict[Hashable, list[Node]] = defaultdict(list)
     places = {0: 0}
-    for parent in clues.tree.nodes:
+    for parent in features.tree.nodes:
         if not parent.children:
             continue
         seen: Counter[str] = Counter()
@@ -177,7 +181,7 @@ def _groups(clues: Clues) -> Iterator[list[Node]]:
         for node in parent.children:
             place = places[node.index] = seen[node.tag]
             seen[node.tag] += 1
-            if not may_be_body(clues, node):
+            if not may_be_body(features, node):
                 continue
             tokens = _tokens(node.names)
             keys: list[Hashable] = [(node.path, place), (node.path, place, places[parent.index], "row")]
@@ -199,7 +203,7 @@ def innermost(nodes: Sequence[Node]) -> list[Node]:
     return [node for node, following in pairwise(nodes) if not node.holds(following)] + list(nodes[-1:])
 
 
-def _with_siblings(clues: Clues, regions: list[Region], units: list[Node]) -> list[Region]:
+def _with_siblings(features: PageFeatures, regions: list[Region], units: list[Node]) -> list[Region]:
     """For posts with no element of their own, such as a row for the byline and another for the text."""
     floors = [unit.parent.index + 1 if unit.parent else 0 for unit in units]
     ceilings = [unit.parent.end if unit.parent else unit.end for unit in units]
@@ -230,4 +234,4 @@ def _with_siblings(clues: Clues, regions: list[Region], units: list[Node]) -> li
     # The gap between two bodies is the end of one post and the start of the next. Only the right
     # split gives both the first post and the last a byline.
     splits = [widened(leading, gap - leading) for leading in range(gap, max(gap - 6, -1), -1)]
-    return max(splits, key=lambda split: sum(_shared_byline_strengths(clues, split)))
+    return max(splits, key=lambda split: sum(_shared_byline_strengths(features, split)))

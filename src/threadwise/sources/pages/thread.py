@@ -10,11 +10,11 @@ from urllib.parse import urldefrag
 from threadwise.errors import NotFoundError, ThreadwiseError
 from threadwise.sources.pages.addresses import host_of, locate
 from threadwise.sources.pages.bylines import choose_anchors, choose_authors, choose_dates, settle_times
-from threadwise.sources.pages.clues import Clues, between
 from threadwise.sources.pages.engines import Engine
-from threadwise.sources.pages.finding import by_engine, by_structure, may_be_thread
 from threadwise.sources.pages.lone_posts import opening_of
+from threadwise.sources.pages.page_features import PageFeatures, between
 from threadwise.sources.pages.plain_text import plain_text
+from threadwise.sources.pages.post_regions import by_engine, by_structure, may_be_thread
 from threadwise.sources.pages.schema_org import Described, described_posts
 from threadwise.sources.pages.structure import (
     Region,
@@ -46,7 +46,7 @@ def extract_posts(
     """
     if not host_of(url):
         raise ThreadwiseError(f"{url!r} is not a page's address. Give it in full, starting with https://.")
-    return posts_on(Clues(Tree(html, url), now or datetime.now(UTC)), hints=hints)
+    return posts_on(PageFeatures(Tree(html, url), now or datetime.now(UTC)), hints=hints)
 
 
 def extract_file(path: Path, url: str) -> list[PagePost]:
@@ -58,33 +58,33 @@ def extract_file(path: Path, url: str) -> list[PagePost]:
     return extract_posts(path.read_bytes(), url, now=datetime.fromtimestamp(path.stat().st_mtime, UTC))
 
 
-def posts_on(clues: Clues, *, hints: bool = True, in_forum: bool = False) -> list[PagePost]:
-    clues = copy(clues)  # What is set aside here, such as a list of threads, the crawler still needs.
-    described = described_posts(clues.tree)
-    engine, regions = by_engine(clues) if hints else (None, [])
-    posts = _read(clues, regions or by_structure(clues, described, in_forum=in_forum), engine)
+def posts_on(features: PageFeatures, *, hints: bool = True, in_forum: bool = False) -> list[PagePost]:
+    features = copy(features)  # What is set aside here, such as a list of threads, the crawler still needs.
+    described = described_posts(features.tree)
+    engine, regions = by_engine(features) if hints else (None, [])
+    posts = _read(features, regions or by_structure(features, described, in_forum=in_forum), engine)
     # With no authors, it takes a forum and real dates to tell posts from a page's panels.
     is_dated = any(post.created and not post.relative_date for post in posts)
     is_signed = any(post.author for post in posts)
-    if not (is_signed or (is_dated and may_be_thread(clues.tree, in_forum=in_forum))):
+    if not (is_signed or (is_dated and may_be_thread(features.tree, in_forum=in_forum))):
         posts = []
-    return _without_repeats(_completed(posts, described, clues.tree.url))
+    return _without_repeats(_completed(posts, described, features.tree.url))
 
 
-def _read(clues: Clues, regions: list[Region], engine: Engine | None) -> list[PagePost]:
-    tree = clues.tree
-    stamps = choose_dates(clues, regions)
+def _read(features: PageFeatures, regions: list[Region], engine: Engine | None) -> list[PagePost]:
+    tree = features.tree
+    stamps = choose_dates(features, regions)
     hinted = tree.select(engine.author) if engine and engine.author else []
     accepted = tree.select(",".join(filter(None, ["[itemprop~=acceptedAnswer]", engine and engine.accepted])))
     page = locate(tree.url).url
-    titles = set(clues.titles)
+    titles = set(features.titles)
     posts = []
     for region, stamp, time, author, anchor in zip(
         regions,
         stamps,
-        settle_times(clues, stamps),
-        choose_authors(clues, regions),
-        choose_anchors(clues, regions),
+        settle_times(features, stamps),
+        choose_authors(features, regions),
+        choose_anchors(features, regions),
         strict=True,
     ):
         body = region.body
@@ -96,36 +96,40 @@ def _read(clues: Clues, regions: list[Region], engine: Engine | None) -> list[Pa
             PagePost(
                 author=next(filter(None, names), author[1] if author else None),
                 created=time,
-                body=plain_text(clues, body, titles | _byline_within(clues, body, byline)),
+                body=plain_text(features, body, titles | _byline_within(features, body, byline)),
                 url=f"{page}#{anchor}" if anchor else page,
                 accepted=any(node.holds(body) for node in accepted),
-                links=_outward_links(clues, body),
+                links=_outward_links(features, body),
                 relative_date=bool(stamp and stamp.written.relative),
             )
         )
     return posts
 
 
-def _byline_within(clues: Clues, body: Node, shown: list[Node]) -> set[Node]:
+def _byline_within(features: PageFeatures, body: Node, shown: list[Node]) -> set[Node]:
     """What to leave out of a body that shares its element with the nodes that show its author and date."""
     lines = set()
     for node in shown:
         while (
-            node.parent and node.parent is not body and clues.prose(node.parent.index, node.parent.end) < 30
+            node.parent
+            and node.parent is not body
+            and features.prose(node.parent.index, node.parent.end) < 30
         ):
             node = node.parent
         lines.add(node)
     for part in body.children[:1] + body.children[-1:] if shown else []:
-        is_furniture = clues.furniture(part.index, part.end) and not clues.prose(part.index, part.end)
+        is_furniture = features.furniture(part.index, part.end) and not features.prose(part.index, part.end)
         if part.tag in ("header", "footer") or (is_furniture and part.tag != "p"):
             lines.add(part)
     return lines
 
 
-def _outward_links(clues: Clues, body: Node) -> list[str]:
-    tree = clues.tree
+def _outward_links(features: PageFeatures, body: Node) -> list[str]:
+    tree = features.tree
     links = (
-        link.get("href") for link in between(tree.links, body.index, body.end) if not clues.roles[link.index]
+        link.get("href")
+        for link in between(tree.links, body.index, body.end)
+        if not features.roles[link.index]
     )
     urls = (tree.resolve(href) for href in links if "//" in href)
     return list(dict.fromkeys(url for url in urls if url and host_of(url) != host_of(tree.url)))

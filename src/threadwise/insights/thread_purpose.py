@@ -21,7 +21,9 @@ class Purpose(StrEnum):
 
 _SIGNS = {
     name: re.compile(rf"\b(?:{'|'.join(phrase.strip() for phrase in phrases.split(','))})(?!\w)")
-    for name, phrases in tomllib.loads(files(__package__).joinpath("asking.toml").read_text("utf-8")).items()
+    for name, phrases in tomllib.loads(
+        files(__package__).joinpath("thread_purpose.toml").read_text("utf-8")
+    ).items()
 }
 # The start and the end of a long post say what it is for.
 _ENDS_READ = 1_500

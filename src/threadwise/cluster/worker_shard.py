@@ -46,12 +46,12 @@ class Changes(NamedTuple):
         counts.totals[:] = self.totals
 
 
-class StaleHoldingError(Exception):
+class StaleShardError(Exception):
     """This is a copy that Dask made earlier, which has missed sweeps."""
 
 
 @dataclass
-class Holding:
+class WorkerShard:
     """Some of a chain's posts, with a copy of the shared counts, after `sweeps` sweeps."""
 
     shard: Shard
@@ -70,7 +70,7 @@ class Holding:
             # Dask may run a task twice.
             return self.moves
         if sweep != self.sweeps + 1:
-            raise StaleHoldingError(f"asked for sweep {sweep} after sweep {self.sweeps}")
+            raise StaleShardError(f"asked for sweep {sweep} after sweep {self.sweeps}")
         changes.apply(self.counts)
         self.sweeps, self.moves = sweep, self.shard.sweep(self.counts, key)
         return self.moves

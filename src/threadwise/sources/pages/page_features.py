@@ -67,7 +67,7 @@ class Stamp(NamedTuple):
     machine_readable: bool = False
 
 
-class Clues:
+class PageFeatures:
     """Tallies over a page's nodes, from which any range of them is judged in constant time."""
 
     def __init__(self, tree: Tree, now: datetime) -> None:

@@ -4,7 +4,6 @@ import re
 from statistics import median
 
 from threadwise.sources.pages.addresses import Kind, locate
-from threadwise.sources.pages.clues import AROUND, EXTRA, QUOTE, Clues, between
 from threadwise.sources.pages.engines import ENGINES, Engine
 from threadwise.sources.pages.lone_posts import (
     is_post,
@@ -15,6 +14,7 @@ from threadwise.sources.pages.lone_posts import (
     region_around,
 )
 from threadwise.sources.pages.outline import are_teasers
+from threadwise.sources.pages.page_features import AROUND, EXTRA, QUOTE, PageFeatures, between
 from threadwise.sources.pages.schema_org import Described
 from threadwise.sources.pages.structure import (
     Region,
@@ -29,15 +29,15 @@ _FORUM_WORDS = re.compile(r"forum|thread|topic|discuss|question|communit|board",
 _LISTS_SET_ASIDE = 4
 
 
-def by_engine(clues: Clues) -> tuple[Engine | None, list[Region]]:
-    tree = clues.tree
+def by_engine(features: PageFeatures) -> tuple[Engine | None, list[Region]]:
+    tree = features.tree
     for engine in ENGINES.values():
-        bodies = innermost([body for body in tree.select(engine.body) if not clues.roles[body.index]])
+        bodies = innermost([body for body in tree.select(engine.body) if not features.roles[body.index]])
         if not bodies:
             continue
         for selector, role in ((engine.quote, QUOTE), (engine.extra, EXTRA)):
             if selector and (parts := tree.select(selector)):
-                clues.set_aside([(part.index, part.end) for part in parts], role)
+                features.set_aside([(part.index, part.end) for part in parts], role)
         posts = set(tree.select(engine.post))
         holders = [next((above for above in body.lineage() if above in posts), None) for body in bodies]
         if all(holders):
@@ -45,39 +45,43 @@ def by_engine(clues: Clues) -> tuple[Engine | None, list[Region]]:
             firsts = dict(reversed(list(zip(holders, bodies, strict=True))))
             regions = [Region(body, post.index, post.end) for post, body in reversed(firsts.items()) if post]
         elif len(bodies) > 1:
-            regions = cut_into_regions(clues, bodies)
+            regions = cut_into_regions(features, bodies)
         else:
-            regions = [region_around(clues, bodies[0], 0, len(tree.nodes))]
-        return engine, without_strays(clues, regions)
+            regions = [region_around(features, bodies[0], 0, len(tree.nodes))]
+        return engine, without_strays(features, regions)
     return None, []
 
 
-def by_structure(clues: Clues, described: list[Described], *, in_forum: bool) -> list[Region]:
+def by_structure(features: PageFeatures, described: list[Described], *, in_forum: bool) -> list[Region]:
     """One post alone looks like any signed article, so it counts only where something says it is a forum."""
-    tree = clues.tree
+    tree = features.tree
     kind = locate(tree.url).kind
     start, end = 0, len(tree.nodes)
-    regions = repeated_posts(clues)
+    regions = repeated_posts(features)
     for _ in range(_LISTS_SET_ASIDE):
-        if not (regions and are_teasers(clues, regions)):
+        if not (regions and are_teasers(features, regions)):
             break
         if kind is Kind.BOARD:
             return []
         # A list of threads can outweigh a short thread, which must come first unless its URL vouches for it.
         end = end if kind is Kind.THREAD else min(end, regions[0].start)
         start = regions[0].start
-        clues.set_aside([(region.start, region.end) for region in regions] + [(end, len(tree.nodes))], AROUND)
-        regions = repeated_posts(clues)
-    if not regions or _is_feeble(clues, regions, end):
-        only = lone_post(clues, 0, end) if may_be_thread(tree, in_forum=in_forum or bool(described)) else None
-        if only is None or not is_post(clues, only, needs_user=kind is not Kind.THREAD):
+        features.set_aside(
+            [(region.start, region.end) for region in regions] + [(end, len(tree.nodes))], AROUND
+        )
+        regions = repeated_posts(features)
+    if not regions or _is_feeble(features, regions, end):
+        only = (
+            lone_post(features, 0, end) if may_be_thread(tree, in_forum=in_forum or bool(described)) else None
+        )
+        if only is None or not is_post(features, only, needs_user=kind is not Kind.THREAD):
             return []
         # What follows a list with no title of its own is that list's footer.
-        if 0 < start < only.body.index and not between(clues.titles, start, only.body.end):
+        if 0 < start < only.body.index and not between(features.titles, start, only.body.end):
             return []
-        reply = lone_post(clues, only.end, end)
-        regions = [only, reply] if reply and is_post(clues, reply) else [only]
-    question = question_before(clues, regions[0]) or _described_question(clues, described, regions[0])
+        reply = lone_post(features, only.end, end)
+        regions = [only, reply] if reply and is_post(features, reply) else [only]
+    question = question_before(features, regions[0]) or _described_question(features, described, regions[0])
     return [question, *regions] if question else regions
 
 
@@ -88,24 +92,24 @@ def may_be_thread(tree: Tree, *, in_forum: bool) -> bool:
     return kind is Kind.THREAD or (in_forum and kind is not Kind.BOARD)
 
 
-def _described_question(clues: Clues, described: list[Described], first: Region) -> Region | None:
+def _described_question(features: PageFeatures, described: list[Described], first: Region) -> Region | None:
     if not (described and described[0].opens_thread):
         return None
     text = described[0].text
-    is_found = opening_of(clues.tree.text(first.body)) == opening_of(text)
-    return None if is_found else post_with_text(clues, text, first.start)
+    is_found = opening_of(features.tree.text(first.body)) == opening_of(text)
+    return None if is_found else post_with_text(features, text, first.start)
 
 
-def _is_feeble(clues: Clues, regions: list[Region], end: int) -> bool:
+def _is_feeble(features: PageFeatures, regions: list[Region], end: int) -> bool:
     """Whether these are likelier a menu, or the staff in a footer, on a page with one post or none."""
-    proses = [clues.prose(body.index, body.end) for body, _, _ in regions]
-    is_dated = sum(bool(clues.stamps_in(start, stop)) for _, start, stop in regions) > 1
+    proses = [features.prose(body.index, body.end) for body, _, _ in regions]
+    is_dated = sum(bool(features.stamps_in(start, stop)) for _, start, stop in regions) > 1
     if is_dated and (len(regions) > 4 or min(proses) >= 40):
         return False
-    rival = lone_post(clues, 0, end)
-    if rival is None or any(rival.body is body for body, _, _ in regions) or not is_post(clues, rival):
+    rival = lone_post(features, 0, end)
+    if rival is None or any(rival.body is body for body, _, _ in regions) or not is_post(features, rival):
         return not is_dated and median(proses) < 30
     if not is_dated:
         return median(proses) < 80 or any(body.holds(rival.body) for body, _, _ in regions)
-    is_longer = clues.prose(rival.body.index, rival.body.end) > 2 * sum(proses)
+    is_longer = features.prose(rival.body.index, rival.body.end) > 2 * sum(proses)
     return is_longer and rival.body.index > regions[0].start

@@ -1,9 +1,9 @@
 import polars as pl
 import pytest
 
-from threadwise.insights.asking import SOLVED_IN_TITLE, Purpose, purpose
 from threadwise.insights.bots import is_bot
 from threadwise.insights.categories import with_categories
+from threadwise.insights.thread_purpose import SOLVED_IN_TITLE, Purpose, purpose
 from threadwise.posts import IS_QUESTION
 
 

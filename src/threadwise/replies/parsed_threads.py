@@ -34,7 +34,7 @@ FORMS = (
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedThreads:
     """Row by row, the posts of whole threads: each question, then its replies in order."""
 
     posts: pl.DataFrame
@@ -49,7 +49,7 @@ class Reading:
 
     @classmethod
     def of(cls, posts: pl.DataFrame, *, hindsight: bool = True) -> Self:
-        """Read a frame from `in_threads`. Without `hindsight`, no post's reading depends on a later one."""
+        """Read a frame from `in_threads`. Without `hindsight`, nothing of a post depends on a later one."""
         posts = posts[np.argsort(thread_numbers(posts), kind="stable")]
         bodies = [read_body(body) for body in posts["body"].to_list()]
         _drop_signatures(bodies, posts, hindsight)

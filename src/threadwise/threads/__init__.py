@@ -1,0 +1,1 @@
+"""Whose turn each thread is, and which replies are answers."""
