@@ -13,6 +13,7 @@ from distributed import Client, Future, KilledWorker
 from threadwise.cluster.connection import WORKER_SECONDS, ready_workers
 from threadwise.cluster.worker_shard import Changes, StaleShardError, WorkerShard
 from threadwise.errors import ThreadwiseError
+from threadwise.retrying import retried
 from threadwise.topics.chain import Executor, Moves
 from threadwise.topics.ttea_chain import TteaChain
 
@@ -130,20 +131,21 @@ class DaskMachines:
         first: Callable[[], None] | None,
         then: Callable[[], None] | None = None,
     ) -> Made:
-        prepare = first
-        for attempt in range(1, _ATTEMPTS + 1):
-            try:
-                if prepare:
-                    prepare()
-                return work()
-            except _LOST as error:
-                if attempt == _ATTEMPTS or self._client.status != "running":
-                    raise ThreadwiseError(
-                        f"The cluster failed ({error}). The previous models are still in use. Check its "
-                        "scheduler and its workers' memory, then run the command again to resume."
-                    ) from error
-            prepare = then or first
-        raise AssertionError("unreachable")
+        def attempt(number: int) -> Made:
+            if prepare := first if number == 1 else then or first:
+                prepare()
+            return work()
+
+        def may_pass(error: BaseException) -> bool:
+            return isinstance(error, _LOST) and self._client.status == "running"
+
+        try:
+            return retried(attempt, when=may_pass, attempts=_ATTEMPTS)
+        except _LOST as error:
+            raise ThreadwiseError(
+                f"The cluster failed ({error}). The previous models are still in use. Check its "
+                "scheduler and its workers' memory, then run the command again to resume."
+            ) from error
 
 
 class _Whole:

@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from functools import cached_property
+from functools import cached_property, partial
 from importlib.metadata import version
 from typing import Any
 from urllib.parse import urljoin
@@ -19,6 +19,7 @@ from urllib.parse import urljoin
 import httpx2
 
 from threadwise.errors import ThreadwiseError
+from threadwise.retrying import retried
 
 # The name that a robots.txt addresses.
 ROBOT_NAME = "Threadwise"
@@ -50,6 +51,10 @@ class FetchError(ThreadwiseError):
 
 class RateLimitError(ThreadwiseError):
     """The server wants no more requests for now. Not a FetchError, so that no loop skips on to the next."""
+
+
+class _PassingError(Exception):
+    """A failure that the next attempt may not meet."""
 
 
 @dataclass(frozen=True)
@@ -175,34 +180,37 @@ class Client:
         self._last_asked[host] = time.monotonic()
 
     def _ask(self, target: httpx2.URL, payload: Params | None) -> Response:
-        attempt = 0
-        while True:
-            attempt += 1
-            self._wait_turn(target)
-            wait = self._interval_of(target) * 2**attempt
-            try:
-                response = self._send(target, payload)
-            except httpx2.HTTPError as error:
-                # A host that has never taken a connection is most likely mistyped.
-                is_absent = isinstance(error, httpx2.ConnectError) and target.netloc not in self._reached
-                if attempt >= (2 if is_absent else MAX_ATTEMPTS) or not isinstance(error, _PASSING_FAILURES):
-                    cause = self.without_keys(str(error) or type(error).__name__).rstrip(".")
-                    raise FetchError(
-                        f"{target} could not be fetched: {cause}. Check the address and the connection."
-                    ) from None
-            else:
-                self._reached.add(target.netloc)
-                asked = asked_wait(response) if response.status >= 400 else None
-                limited = response.status == 429 or (response.status == 403 and asked is not None)
-                if limited and attempt == MAX_ATTEMPTS:
-                    raise RateLimitError(
-                        f"{target.host} keeps answering that there are too many requests. "
-                        f"Try again later, or lower {RATE_VARIABLE}."
-                    )
-                if attempt == MAX_ATTEMPTS or not (limited or response.status in _PASSING_STATUSES):
-                    return response
-                wait = wait if asked is None else asked
-            self.pause(str(target), wait)
+        return retried(
+            partial(self._attempt, target, payload), when=lambda error: isinstance(error, _PassingError)
+        )
+
+    def _attempt(self, target: httpx2.URL, payload: Params | None, attempt: int) -> Response:
+        self._wait_turn(target)
+        wait = self._interval_of(target) * 2**attempt
+        try:
+            response = self._send(target, payload)
+        except httpx2.HTTPError as error:
+            # A host that has never taken a connection is most likely mistyped.
+            is_absent = isinstance(error, httpx2.ConnectError) and target.netloc not in self._reached
+            if attempt >= (2 if is_absent else MAX_ATTEMPTS) or not isinstance(error, _PASSING_FAILURES):
+                cause = self.without_keys(str(error) or type(error).__name__).rstrip(".")
+                raise FetchError(
+                    f"{target} could not be fetched: {cause}. Check the address and the connection."
+                ) from None
+        else:
+            self._reached.add(target.netloc)
+            asked = asked_wait(response) if response.status >= 400 else None
+            limited = response.status == 429 or (response.status == 403 and asked is not None)
+            if limited and attempt == MAX_ATTEMPTS:
+                raise RateLimitError(
+                    f"{target.host} keeps answering that there are too many requests. "
+                    f"Try again later, or lower {RATE_VARIABLE}."
+                )
+            if attempt == MAX_ATTEMPTS or not (limited or response.status in _PASSING_STATUSES):
+                return response
+            wait = wait if asked is None else asked
+        self.pause(str(target), wait)
+        raise _PassingError
 
     def _send(self, target: httpx2.URL, payload: Params | None) -> Response:
         method = "GET" if payload is None else "POST"

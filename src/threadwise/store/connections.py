@@ -2,13 +2,13 @@
 
 import sqlite3
 import threading
-import time
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from threadwise.errors import ThreadwiseError
+from threadwise.retrying import retried
 
 WAIT_SECONDS = 60.0
 
@@ -26,6 +26,10 @@ _ADVICE = {
     sqlite3.SQLITE_READONLY: _UNWRITABLE,
     sqlite3.SQLITE_CANTOPEN: _UNWRITABLE,
 }
+
+
+class _LogInUseError(ThreadwiseError):
+    pass
 
 
 class Connections:
@@ -82,14 +86,15 @@ class Connections:
     def scrub(self) -> None:
         with self.borrowed() as connection:
             _execute_when_free(connection, "VACUUM")
-            deadline = time.monotonic() + WAIT_SECONDS
-            while connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-                if time.monotonic() > deadline:
-                    raise ThreadwiseError(
+
+            def empty_log(_: int) -> None:
+                if connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                    raise _LogInUseError(
                         f"Another command is still reading {self.path}, so its log could not be emptied. "
                         "Run this again when that has finished."
                     )
-                time.sleep(0.02)
+
+            _when_free(empty_log)
 
     @contextmanager
     def borrowed(self) -> Iterator[sqlite3.Connection]:
@@ -129,19 +134,19 @@ class Connections:
 
 
 def _execute_when_free(connection: sqlite3.Connection, statement: str) -> None:
+    _when_free(lambda _: connection.execute(statement))
+
+
+def _when_free(work: Callable[[int], object]) -> None:
     """Wait here rather than in SQLite, which ignores Ctrl-C and does not wait for every kind of lock."""
-    deadline = time.monotonic() + WAIT_SECONDS
-    while True:
-        try:
-            connection.execute(statement)
-            return
-        except sqlite3.OperationalError as error:
-            if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                raise
-            time.sleep(0.02)
+    retried(work, when=_is_busy, seconds=WAIT_SECONDS, wait=0.02)
 
 
-def _code(error: sqlite3.Error) -> int:
+def _is_busy(error: BaseException) -> bool:
+    return isinstance(error, _LogInUseError) or _code(error) == sqlite3.SQLITE_BUSY
+
+
+def _code(error: BaseException) -> int:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
 
