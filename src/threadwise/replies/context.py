@@ -1,18 +1,21 @@
 """The context ranker, which reads the question, the reply and the rest of the thread."""
 
-from dataclasses import dataclass, replace
-from itertools import compress
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from threadwise import progress
-from threadwise.replies.detail import detailed_bags, detailed_signals, in_detail
+from threadwise.replies.booster import Booster
+from threadwise.replies.choice import Choice, bundled_choice
+from threadwise.replies.detail import detailed_signals, in_detail
 from threadwise.replies.evidence import Evidence
 from threadwise.replies.lexicon import Lexicon
 from threadwise.replies.linear import Linear, bundled
-from threadwise.replies.parsed_threads import in_batches
+from threadwise.replies.parsed_threads import Rows, in_batches
+from threadwise.replies.protocol import Floats, probability
 from threadwise.replies.reasons import reasons
 from threadwise.replies.signals import Signals
 from threadwise.state import State
@@ -22,41 +25,15 @@ from threadwise.trees import Trees
 _EMPTY = -3.0
 # The trees' share of the log-odds, where there are any.
 _TREES = 0.6
-_JUDGED = {"id": pl.String, "parent_id": pl.String, "log_odds": pl.Float64}
-
-
-@dataclass(frozen=True)
-class Booster:
-    """Trees over the signals, and over how naive Bayes rates a reply's terms and its neighbours'."""
-
-    # By bag. They hold the linear model's weights for terms too.
-    lexicons: dict[str, Lexicon]
-    trees: Trees
-
-    def read(self, evidence: Evidence) -> tuple[Signals, Signals]:
-        """What each bag adds to the linear model's log-odds, and the trees' columns."""
-        replies, bags = evidence.parsed.is_reply, evidence.bags | detailed_bags(evidence.parsed)
-        added, ratios = {}, {}
-        for name, lexicon in self.lexicons.items():
-            added[name], ratios[name] = totals = np.zeros((2, len(replies)))
-            totals[:, replies] = lexicon.totals(compress(bags[name], replies.tolist()))
-        return added, self.columns(evidence, ratios)
-
-    @staticmethod
-    def columns(evidence: Evidence, ratios: Signals) -> Signals:
-        text_odds = ratios["wording"] + ratios["subject"] + ratios["outline"]
-        parsed = evidence.parsed
-        return (
-            evidence.signals
-            | {name: ratios[name] for name in sorted(ratios)}
-            | {
-                "all_wording": text_odds,
-                "best_wording": parsed.above_mean(text_odds),
-                "previous_wording": parsed.previous(text_odds),
-                "next_wording": parsed.following(text_odds),
-                "thread_wording": text_odds - parsed.above_mean(text_odds),
-            }
-        )
+# `best` is the chance of being the thread's best answer, and `merit` orders the replies of a thread.
+JUDGED = pl.Schema(
+    {"id": pl.String, "parent_id": pl.String} | dict.fromkeys(["log_odds", "best", "merit"], pl.Float64)
+)
+# In the order, being the best answer is worth this much more than being an answer.
+_WORTH_OF_BEST = 3
+# Embeddings and trees tell answers apart so well that a chance of being the best must pass this to count.
+_DOUBT_WITH_EMBEDDINGS, _DOUBT_WITH_TREES = 0.4, 0.6
+_LIKELY_BEST = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -66,26 +43,59 @@ class ContextRanker:
     linear: Linear
     booster: Booster | None = None
     embed: Embedder | None = None
+    choice: Choice = field(default_factory=bundled_choice)
 
     @classmethod
     def untrained(cls, embed: Embedder | None = None) -> Self:
         return cls(bundled("with_embeddings" if embed else "whole_thread"), None, embed)
 
     def judge(self, posts: pl.DataFrame, *, explain: bool = False) -> pl.DataFrame:
-        judged = [pl.DataFrame(schema=_JUDGED | {"reasons": pl.List(pl.String)} if explain else _JUDGED)]
+        judged = [pl.DataFrame(schema=JUDGED | {"reasons": pl.List(pl.String)} if explain else JUDGED)]
         with progress.task("Reading replies", posts["parent_id"].count()) as advance:
             for batch in in_batches(posts):
-                judged.append(self.weigh(Evidence.of(batch, self.embed), explain=explain))
+                judged.append(self.rank(Evidence.of(batch, self.embed, skim=True), explain=explain))
                 advance(judged[-1].height)
         return pl.concat(judged)
 
     def weigh(self, evidence: Evidence, *, explain: bool = False) -> pl.DataFrame:
+        """`rank`, with only what says whether each reply is an answer."""
+        return self.rank(evidence, explain=explain).drop("best", "merit")
+
+    def rank(self, evidence: Evidence, *, explain: bool = False) -> pl.DataFrame:
         """`judge`, for threads that are read already."""
-        replies = evidence.parsed.is_reply
+        parsed, replies = evidence.parsed, evidence.parsed.is_reply
+        detailed = self._in_enough_detail(evidence)
+        log_odds, parts = self.answer_odds(detailed, explain=explain)
+        best = self.choice.chances(evidence, log_odds)
+        counted = best * (best > self._doubt)
+        stands_out = (counted > _LIKELY_BEST) & (evidence.signals["empty"][replies] == 0)
+        # Askers so seldom answer that wording alone underrates their fixes. The best answer is an answer.
+        own_fix = stands_out & parsed.by_asker[replies]
+        parts["own_fix"] = own_fix * (_odds(best) - log_odds).clip(0)
+        log_odds = log_odds + parts["own_fix"]
+        merit = probability(log_odds) + _WORTH_OF_BEST * counted
+        judged = parsed.posts[["id", "parent_id"]][np.flatnonzero(replies)].hstack(
+            [pl.Series("log_odds", log_odds), pl.Series("best", best), pl.Series("merit", merit)]
+        )
+        if not explain:
+            return judged
+        unusual = {name: detailed.signals[name][replies] - usual for name, usual in self.linear.usual.items()}
+        unusual["own_fix"] = own_fix + evidence.signals["asker_solves"][replies]
+        chosen = stands_out & _leads(merit, parsed.thread[replies])
+        return judged.hstack([reasons(log_odds, parts, unusual, chosen).alias("reasons")])
+
+    @property
+    def _doubt(self) -> float:
+        return _DOUBT_WITH_TREES if self.booster else _DOUBT_WITH_EMBEDDINGS if self.embed else 0.0
+
+    def _in_enough_detail(self, evidence: Evidence) -> Evidence:
         if self.booster:
-            evidence = replace(evidence, signals=detailed_signals(evidence))
-        elif "outline" in self.linear.bags:
-            evidence = in_detail(evidence)
+            return replace(evidence, signals=detailed_signals(evidence))
+        return in_detail(evidence) if "outline" in self.linear.bags else evidence
+
+    def answer_odds(self, evidence: Evidence, *, explain: bool = False) -> tuple[Floats, Signals]:
+        """Each reply's log-odds of being an answer and, to `explain` them, what each signal added."""
+        replies = evidence.parsed.is_reply
         parts = {name: part[replies] for name, part in self.linear.parts(evidence).items()}
         log_odds = sum(parts.values(), np.full(replies.sum(), self.linear.bias))
         if self.booster:
@@ -108,15 +118,10 @@ class ContextRanker:
             log_odds = (1 - _TREES) * log_odds + _TREES * margin
         # Too few labelled replies are empty for a model to learn that they answer nothing.
         empty = evidence.signals["empty"][replies] > 0
-        log_odds = np.where(empty, log_odds.clip(max=0) + _EMPTY, log_odds)
-        parts = {name: np.where(empty, 0, part) for name, part in parts.items()}
+        if empty.any():
+            parts = {name: np.where(empty, 0, part) for name, part in parts.items()}
         parts["empty"] = np.where(empty, _EMPTY, 0)
-        posts = evidence.parsed.posts
-        judged = posts[["id", "parent_id"]].filter(replies).with_columns(log_odds=log_odds)
-        if not explain:
-            return judged
-        unusual = {name: evidence.signals[name][replies] - usual for name, usual in self.linear.usual.items()}
-        return judged.with_columns(reasons=reasons(log_odds, parts, unusual))
+        return np.where(empty, log_odds.clip(max=0) + _EMPTY, log_odds), parts
 
     def to_state(self) -> State:
         state = {"linear": self.linear.to_state()}
@@ -134,3 +139,16 @@ class ContextRanker:
             lexicons = {name: Lexicon(table) for name, table in state["lexicons"].items()}
             booster = Booster(lexicons, Trees.from_state(state["trees"]))
         return cls(linear, booster, embed if linear.meaning else None)
+
+
+def _odds(chances: Floats) -> Floats:
+    chances = chances.clip(1e-9, 1 - 1e-9)
+    return np.log(chances / (1 - chances))
+
+
+def _leads(merit: Floats, threads: Rows) -> NDArray[np.bool_]:
+    """Whether each reply has more merit than any other of its thread, where there are others."""
+    order = np.lexsort((-merit, threads))
+    leads = np.zeros(len(merit), np.bool_)
+    leads[order] = np.diff(threads[order], prepend=-1) > 0
+    return leads & (np.bincount(threads)[threads] > 1)

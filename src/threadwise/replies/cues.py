@@ -41,26 +41,32 @@ def plain_words(text: str) -> list[str]:
     return ["^", *words(text.replace("'", "").replace("’", ""))]
 
 
-def _index() -> dict[str, list[tuple[str, int]]]:
-    """Each phrase and its cue's bit, under the phrase's first two words."""
-    index: dict[str, list[tuple[str, int]]] = {}
+def _index() -> tuple[dict[str, int], dict[str, list[tuple[str, int]]]]:
+    """The bits of each term that is a cue by itself; and other phrases and their bits, by opening term."""
+    alone: dict[str, int] = {}
+    by_opening: dict[str, list[tuple[str, int]]] = {}
     for place, phrases in enumerate(_PHRASES.values()):
         for phrase in map(str.strip, phrases.split(",")):
-            parts = plain_words(phrase)[not phrase.startswith("^") :]
-            index.setdefault(" ".join(parts[:2]), []).append((f" {' '.join(parts)} ", 1 << place))
-    return index
+            parts, bit = plain_words(phrase)[not phrase.startswith("^") :], 1 << place
+            opening = " ".join(parts[:2])
+            if len(parts) > 2 or bit == _SOLVED:
+                by_opening.setdefault(opening, []).append((f" {' '.join(parts)} ", bit))
+            else:
+                alone[opening] = alone.get(opening, 0) | bit
+    return alone, by_opening
 
 
-_BY_OPENING = _index()
-_OPENINGS = frozenset(_BY_OPENING)
+_ALONE, _BY_OPENING = _index()
+_OPENINGS = frozenset(_ALONE | _BY_OPENING)
 
 
 def find_cues(said: list[str], terms: set[str]) -> int:
     """A bit for each of `CUES` in a post, given its `plain_words`, and the set of those and their pairs."""
-    found = 0
-    text = f" {' '.join(said)} "
+    found, text = 0, ""
     for opening in terms & _OPENINGS:
-        for phrase, bit in _BY_OPENING[opening]:
+        found |= _ALONE.get(opening, 0)
+        for phrase, bit in _BY_OPENING.get(opening, ()):
+            text = text or f" {' '.join(said)} "
             if (start := text.find(phrase)) < 0:
                 continue
             if bit != _SOLVED:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import compress
 from operator import add
 
 import numpy as np
@@ -39,17 +40,17 @@ def detailed_bags(parsed: ParsedThreads) -> dict[str, Iterator[set[str]]]:
 def detailed_signals(evidence: Evidence) -> Signals:
     """The evidence's signals, and more."""
     parsed, stems = evidence.parsed, evidence.bags["subject"]
+    asked = compress(parsed.texts, (~parsed.is_reply).tolist())
+    titles = stems_of([plain_words(text.partition("\n")[0])[1:] for text in asked])
     questions = parsed.question.tolist()
-    titles = {row: stems_of(plain_words(parsed.texts[row].partition("\n")[0])[1:]) for row in set(questions)}
+    titled = zip(stems, map(titles.__getitem__, parsed.thread.tolist()), strict=True)
     pairs = list(zip(stems, questions, strict=True))
     return evidence.signals | {
         "anonymous": parsed.posts["author"].is_null().to_numpy().astype(np.float64),
         "next_pause": parsed.following(evidence.signals["pause"]),
         "asker_posts_before": np.log1p(parsed.before(parsed.by_asker)),
         "words_of_question": np.log1p([len(own & stems[row]) for own, row in pairs]),
-        "words_of_title": np.array(
-            [3 * len(own & titles[row]) / (len(titles[row]) + 1) for own, row in pairs]
-        ),
+        "words_of_title": np.array([3 * len(own & title) / (len(title) + 1) for own, title in titled]),
         "subject_words": np.log1p([len(own) for own in stems]),
         # Read backwards, a question runs from its mark to the end of the sentence before.
         "stated": np.log1p([len(_ASKING.sub("", text[::-1])) for text in parsed.texts]),

@@ -25,9 +25,9 @@ class Evidence:
     meaning: Floats | None = None
 
     @classmethod
-    def of(cls, posts: pl.DataFrame, embed: Embedder | None = None) -> Self:
+    def of(cls, posts: pl.DataFrame, embed: Embedder | None = None, *, skim: bool = False) -> Self:
         """From a frame from `in_threads`, with each thread known in full."""
-        parsed = ParsedThreads.of(posts)
+        parsed = ParsedThreads.of(posts, skim=skim)
         likeness = Likeness(parsed)
         signals = all_signals(parsed, likeness)
         authors = [set() if author is None else {author} for author in parsed.posts["author"].to_list()]

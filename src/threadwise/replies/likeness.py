@@ -1,6 +1,7 @@
 """How alike the posts of a thread are, in their words or in their meaning."""
 
 from itertools import chain
+from typing import cast
 
 import numpy as np
 
@@ -15,8 +16,13 @@ _NEIGHBOURS = 10
 STOP_WORDS = frozenset(word.replace("'", "") for word in stop_words("en"))
 
 
-def stems_of(words: list[str]) -> set[str]:
-    return {word[:_STEM].removesuffix("s") for word in set(words) - STOP_WORDS}
+def stems_of(texts: list[list[str]]) -> list[set[str]]:
+    """The stems of each text's words. A word is cut once, however often it is used."""
+    stem_of = {word: word[:_STEM].removesuffix("s") for word in set().union(*texts) - STOP_WORDS}
+    stems = [set(map(stem_of.get, words)) for words in texts]
+    for found in stems:
+        found.discard(None)
+    return cast("list[set[str]]", stems)
 
 
 class Likeness:
@@ -28,7 +34,7 @@ class Likeness:
 
     def __init__(self, parsed: ParsedThreads) -> None:
         self._reading = parsed
-        self.stems = stems = [stems_of(words) for words in parsed.words]
+        self.stems = stems = stems_of(parsed.words)
         column_of = {stem: column for column, stem in enumerate(sorted(set().union(*stems)))}
         self._width = len(column_of) + 1
         rows = np.repeat(np.arange(len(stems)), [len(post) for post in stems])

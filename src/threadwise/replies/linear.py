@@ -1,16 +1,20 @@
 """A reply's log-odds as a weighted sum of the evidence, and the bundled models of that form."""
 
 import json
-from dataclasses import dataclass, field, replace
-from functools import cache
+from dataclasses import dataclass, field, fields, replace
+from functools import cache, cached_property
 from importlib.resources import files
-from typing import Self
+from itertools import compress
+from math import fsum
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from threadwise.replies.evidence import Evidence
 from threadwise.replies.protocol import Floats
-from threadwise.replies.terms import Weights, from_frame, to_frame, total_weight, unit_scale
+from threadwise.replies.signals import Signals
+from threadwise.replies.terms import Weights, from_frame, to_frame, unit_scale
 from threadwise.state import State
 
 
@@ -26,12 +30,10 @@ class Linear:
 
     def parts(self, evidence: Evidence) -> dict[str, Floats]:
         """What each signal, each bag and the meaning add to the bias."""
-        parts = {
-            name: weight * (evidence.signals[name] - self.usual[name])
-            for name, weight in self.signals.items()
-        }
-        for name, weights in self.bags.items():
-            parts[name] = total_weight(evidence.bags[name], weights) * unit_scale(evidence.bags[name])
+        weights, usual = self._columns
+        parts = dict(zip(self.signals, weights * (self._table(evidence.signals) - usual), strict=True))
+        for name in self.bags:
+            parts[name] = self.of_terms(name, evidence.bags[name], evidence.parsed.is_reply)
         if self.meaning and evidence.meaning is not None:
             parts["meaning"] = evidence.meaning @ np.array(self.meaning)
         return parts
@@ -39,8 +41,36 @@ class Linear:
     def log_odds(self, evidence: Evidence) -> Floats:
         return sum(self.parts(evidence).values(), np.full(len(evidence.parsed.texts), self.bias))
 
+    def of_terms(self, bag: str, texts: list[set[str]], chosen: NDArray[np.bool_]) -> Floats:
+        """What one bag adds for each chosen text. The others are not read, and get 0."""
+        read, totals = list(compress(texts, chosen.tolist())), np.zeros(len(texts))
+        weight, known = self.bags[bag].__getitem__, self._known[bag]
+        # An exact sum, so that the order of a set cannot show in the result.
+        totals[chosen] = [fsum(map(weight, terms & known)) for terms in read] * unit_scale(read)
+        return totals
+
+    def without_terms(self, signals: Signals) -> Floats:
+        """The bias and what the signals add."""
+        weights, usual = self._columns[:, :, 0]
+        return np.asarray(weights @ self._table(signals) + (self.bias - weights @ usual), np.float64)
+
+    def _table(self, signals: Signals) -> Floats:
+        return np.array([signals[name] for name in self.signals], ndmin=2)
+
+    @cached_property
+    def _known(self) -> dict[str, frozenset[str]]:
+        """Intersecting two sets is faster than looking each term up."""
+        return {name: frozenset(weights) for name, weights in self.bags.items()}
+
+    @cached_property
+    def _columns(self) -> Floats:
+        return np.array([list(self.signals.values()), [self.usual[name] for name in self.signals]])[
+            :, :, None
+        ]
+
     def to_state(self) -> State:
-        return vars(self) | {"bags": {name: to_frame(weights) for name, weights in self.bags.items()}}
+        state = {part.name: getattr(self, part.name) for part in fields(self)}
+        return state | {"bags": {name: to_frame(weights) for name, weights in self.bags.items()}}
 
     @classmethod
     def from_state(cls, state: State) -> Self:
@@ -50,6 +80,8 @@ class Linear:
 @cache
 def bundled(name: str) -> Linear:
     """`whole_thread`, `on_arrival` or `with_embeddings`, as scripts/make_bundled_model.py wrote it."""
-    return Linear(
-        **json.loads(files("threadwise.replies").joinpath(f"bundled/{name}.json").read_text("utf-8"))
-    )
+    return Linear(**bundled_weights(name))
+
+
+def bundled_weights(name: str) -> Any:
+    return json.loads(files("threadwise.replies").joinpath(f"bundled/{name}.json").read_text("utf-8"))

@@ -48,8 +48,11 @@ class ParsedThreads:
     traits: dict[str, Floats]
 
     @classmethod
-    def of(cls, posts: pl.DataFrame, *, hindsight: bool = True) -> Self:
-        """Read a frame from `in_threads`. Without `hindsight`, nothing of a post depends on a later one."""
+    def of(cls, posts: pl.DataFrame, *, hindsight: bool = True, skim: bool = False) -> Self:
+        """Read a frame from `in_threads`. Without `hindsight`, nothing of a post depends on a later one.
+
+        To `skim` leaves questions without terms and cues, which no reply is judged by.
+        """
         posts = posts[np.argsort(thread_numbers(posts), kind="stable")]
         bodies = [read_body(body) for body in posts["body"].to_list()]
         _drop_signatures(bodies, posts, hindsight)
@@ -60,7 +63,7 @@ class ParsedThreads:
             whole = f"{title}\n{body.text}".strip() if title and parent is None else body.text
             text = whole if len(whole) <= _OPENING + _CLOSE else f"{whole[:_OPENING]}\n{whole[-_CLOSE:]}"
             said = plain_words(text)
-            found = {*said, *map(" ".join, pairwise(said))}
+            found = set() if skim and parent is None else {*said, *map(" ".join, pairwise(said))}
             cues.append(find_cues(said, found))
             found.discard("^")
             forms.append(_form(text, (len(said) - 1) * len(whole) / max(len(text), 1), body))
@@ -121,6 +124,10 @@ class ParsedThreads:
         running = np.cumsum(own)
         return np.asarray(running - running[self.question] - own, np.float64)
 
+    def after(self, values: NDArray[np.generic]) -> Floats:
+        """The sum over the thread's later replies."""
+        return self.total(values) - self.before(values) - np.where(self.is_reply, values, 0)
+
     def total(self, values: NDArray[np.generic]) -> Floats:
         """The sum over all the thread's replies."""
         sums = np.bincount(self.thread, np.where(self.is_reply, values, 0))
@@ -169,14 +176,14 @@ def _form(text: str, length: float, body: Body) -> tuple[float, ...]:
     numbers = _NUMBER.findall(text)
     return (
         length,
-        text.count("?") - text.count("??"),
+        "?" in text and text.count("?") - text.count("??"),
         "?" in text[-3:],
         text.count("!"),
         text.count(".."),
-        _SMILEY.search(text) is not None,
+        (":" in text or ";" in text or not text.isascii()) and _SMILEY.search(text) is not None,
         text.startswith("@") or " @" in text,
         len(numbers),
-        max(map(len, numbers), default=0) > 5,
+        bool(numbers) and max(map(len, numbers)) > 5,
         len(_NAME.findall(text)),
         bool(body.links),
         bool(body.code),

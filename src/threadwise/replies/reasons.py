@@ -1,11 +1,14 @@
 """Why a reply was rated as it was, in words."""
 
 from collections.abc import Mapping
+from functools import cache, lru_cache
+from itertools import starmap
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from threadwise.replies.protocol import Floats
+from threadwise.replies.protocol import LIKELY_BEST, Floats
 
 # Each reason sums what some signals added. It is true of a reply only if the first of them is above
 # the usual, or with a minus sign below it.
@@ -28,7 +31,7 @@ _FOR = {
     "the asker takes it up": "asker_echoes",
     "credited later in the thread": "credited",
     "another user then says thanks": "others_thank",
-    "the asker's own solution": "asker_solves asker_explains solved asker_last_word",
+    "the asker's own solution": "own_fix asker_solves asker_explains solved asker_last_word",
     "worded like an answer": "wording all_wording best_wording outline subject meaning",
     "its author often answers": "author",
 }
@@ -58,28 +61,45 @@ _AGAINST = {
 # In log-odds: the least worth giving, and the least worth giving against the verdict.
 _LEAST, _LEAST_CONTRARY = 0.1, 0.4
 _MOST_REASONS = 3
+_PHRASES = [*_FOR, *_AGAINST]
+_SIGNALS = [*_FOR.values(), *_AGAINST.values()]
+_LEADS = [names.removeprefix("-").split()[0] for names in _SIGNALS]
+_SIDES = np.array([[-1 if names[0] == "-" else 1] for names in _SIGNALS])
 
 
-def reasons(log_odds: Floats, parts: Mapping[str, Floats], unusual: Mapping[str, Floats]) -> pl.Series:
+def reasons(
+    log_odds: Floats, parts: Mapping[str, Floats], unusual: Mapping[str, Floats], chosen: NDArray[np.bool_]
+) -> pl.Series:
     """For each reply, the strongest reasons for its verdict, then any strong one against it.
 
     `parts` is what each signal added to the log-odds, and `unusual` how far it is above its usual value.
+    The `chosen` replies lead their threads as the likely best answer.
     """
-    pushes = np.zeros((len(log_odds), len(_FOR) + len(_AGAINST)))
-    for column, names in enumerate([*_FOR.values(), *_AGAINST.values()]):
-        lead, *others = names.removeprefix("-").split()
-        if lead in parts:
-            holds = unusual.get(lead, parts[lead]) * (-1 if names[0] == "-" else 1) > 0
-            push = sum((parts[name] for name in others if name in parts), parts[lead]) * holds
-            pushes[:, column] = push.clip(min=0) if column < len(_FOR) else push.clip(max=0)
-    pushes *= np.where(log_odds > 0, 1, -1)[:, None]
+    added, nothing = np.array(list(parts.values())), np.zeros(len(log_odds))
+    holds = np.array([unusual.get(name, parts.get(name, nothing)) for name in _LEADS]) * _SIDES > 0
+    pushes = (_members(tuple(parts)) @ added * holds).T
+    pushes = np.hstack([pushes[:, : len(_FOR)].clip(min=0), pushes[:, len(_FOR) :].clip(max=0)])
+    pushes *= np.where((log_odds > 0) | chosen, 1, -1)[:, None]
     order = np.argsort(-pushes, axis=1, kind="stable")[:, [*range(_MOST_REASONS), -1]]
-    phrases = [*_FOR, *_AGAINST]
-    given = []
-    for columns, strengths in zip(order.tolist(), np.take_along_axis(pushes, order, 1).tolist(), strict=True):
-        chosen = [phrases[column] for column, push in zip(columns, strengths, strict=True) if push > _LEAST]
-        if strengths[-1] < -_LEAST_CONTRARY:
-            chosen.append(f"{'but ' * bool(chosen)}{phrases[columns[-1]]}")
-        given.append("|".join(chosen) or "nothing stands out")
+    strengths = np.take_along_axis(pushes, order, 1)
+    strong = np.column_stack([strengths[:, :-1] > _LEAST, strengths[:, -1] < -_LEAST_CONTRARY])
+    rows = zip(chosen.tolist(), *np.where(strong, order, -1).T.tolist(), strict=True)
     # Polars builds a column of strings far faster than one of lists.
-    return pl.Series(given, dtype=pl.String).str.split("|")
+    return pl.Series(list(starmap(_worded, rows)), dtype=pl.String).str.split("|")
+
+
+@lru_cache(maxsize=4096)
+def _worded(chosen: bool, *reasons: int) -> str:
+    """From the places of the reasons for the verdict and of the one against it, each -1 if there is none."""
+    *agreeing, contrary = reasons
+    said = [LIKELY_BEST] * chosen + [_PHRASES[reason] for reason in agreeing if reason >= 0]
+    if contrary >= 0:
+        said.append(f"{'but ' * bool(said)}{_PHRASES[contrary]}")
+    return "|".join(said) or "nothing stands out"
+
+
+@cache
+def _members(parts: tuple[str, ...]) -> Floats:
+    """(reasons, parts): which parts each reason sums. A reason whose first signal is not used sums none."""
+    sums = [names.removeprefix("-").split() for names in _SIGNALS]
+    return np.array([[names[0] in parts and part in names for part in parts] for names in sums], np.float64)

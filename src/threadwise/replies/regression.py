@@ -70,7 +70,7 @@ class Regression:
         if "meaning" in freedom and evidence.meaning is not None:
             dense.append(evidence.meaning * freedom["meaning"])
             self._parts["meaning"] = ([""] * evidence.meaning.shape[1], freedom["meaning"])
-        blocks = []
+        blocks = [sparse.csr_array((len(self._offset), 0))]
         for name, bag in evidence.bags.items():
             if name in freedom:
                 terms, counts = term_matrix(bag, unit_scale(bag) * freedom[name], least=2)

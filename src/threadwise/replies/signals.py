@@ -65,7 +65,7 @@ def all_signals(parsed: ParsedThreads, likeness: Likeness) -> Signals:
     heard = (responds & ~by_asker) / (response - rows).clip(1)
     like_others, shared = likeness.to_others()
     success = traits["solved"] * (1 - traits["stuck"])
-    askers_left = parsed.total(by_asker) - parsed.before(by_asker) - by_asker
+    askers_left = parsed.after(by_asker)
     later = {
         "like_others": np.sqrt(like_others.clip(0)),
         "shared_words": shared,
@@ -103,14 +103,18 @@ def _question_kinds(parsed: ParsedThreads) -> Signals:
 def _credited(parsed: ParsedThreads) -> Floats:
     """1 for a reply that a later, grateful post quotes, or whose author it names."""
     credited = np.zeros(len(parsed.texts))
-    names = parsed.posts["author_name"].fill_null(parsed.posts["author"]).to_list()
+    known_as = zip(parsed.posts["author_name"].to_list(), parsed.posts["author"].to_list(), strict=True)
+    names = [
+        ((author or "") if name is None else name).lower().partition(" ")[0] for name, author in known_as
+    ]
+    voices, questions = parsed.voice.tolist(), parsed.question.tolist()
     grateful = (parsed.traits["thanks"] + parsed.traits["solved"] > 0) & parsed.is_reply
     for row in np.flatnonzero(grateful).tolist():
-        quoted = " ".join(plain_words(parsed.quotes[row])[1:][-_QUOTED_WORDS:])
-        for earlier in range(row - 1, max(parsed.question[row], row - 20), -1):
-            name = (names[earlier] or "").lower().partition(" ")[0]
+        quoted = parsed.quotes[row] and " ".join(plain_words(parsed.quotes[row])[1:][-_QUOTED_WORDS:])
+        for earlier in range(row - 1, max(questions[row], row - 20), -1):
+            name = names[earlier]
             named = len(name) > 2 and not name.isdigit() and name in parsed.terms[row]
-            if parsed.voice[earlier] != parsed.voice[row] and (
+            if voices[earlier] != voices[row] and (
                 named or (quoted and quoted in " ".join(parsed.words[earlier]))
             ):
                 credited[earlier] = 1

@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from threadwise.posts import IS_QUESTION
-from threadwise.replies.context import Booster, ContextRanker
+from threadwise.replies.booster import Booster
+from threadwise.replies.context import ContextRanker
 from threadwise.replies.detail import in_detail
 from threadwise.replies.evidence import Evidence
 from threadwise.replies.lexicon import Lexicon, naive_bayes
