@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from tests.replies.threads import ANSWER, frame, planted, thread
+from tests.replies.threads import ANSWER, FAILS, GUESS, OWN_FIX, WORKS, frame, planted, thread
 from threadwise.posts import in_threads
 from threadwise.replies.context import JUDGED, ContextRanker
 from threadwise.replies.evidence import Evidence
@@ -9,15 +9,6 @@ from threadwise.replies.protocol import as_shown, best_first
 from threadwise.replies.training import train
 
 UNTRAINED = ContextRanker.untrained()
-GUESS = ("a", "You could try tightening the screws of the handle, because they work loose with the heat.")
-FAILS, WORKS = (
-    ("asker", "I tried that and it still leaks. Any other ideas?"),
-    ("asker", "That worked, thanks!"),
-)
-OWN_FIX = (
-    "asker",
-    "I resolved it. The seal was in upside down, so I turned it over:\n\n```\nflip(seal)\n```",
-)
 
 
 def shown(*replies):
@@ -33,7 +24,7 @@ def test_the_askers_own_fix_comes_first_and_is_an_answer():
     first, *_ = shown(GUESS, FAILS, OWN_FIX)
     assert first["id"] == "q.3"
     assert first["probability"] > 0.5
-    assert first["reasons"][0] == "likely the best answer"
+    assert first["reasons"][0] == "likeliest to be the best"
     assert "the asker's own solution" in first["reasons"]
 
 
@@ -78,7 +69,7 @@ def test_people_outrank_the_model_only_where_replies_are_shown():
         "labelled as an answer",
         "labelled as no answer",
     ]
-    assert not any("likely the best answer" in reply["reasons"] for reply in ordered)
+    assert not any("likeliest to be the best" in reply["reasons"] for reply in ordered)
     assert set(best_first(UNTRAINED.judge(frame(thread("q", *replies))))["id"][:2]) == {"q.1", "q.2"}
     assert list(ordered[0]) == ["id", "parent_id", "probability", "reasons"]
 

@@ -8,6 +8,15 @@ from threadwise.posts import Post, in_threads, to_table
 START = datetime(2024, 1, 1, tzinfo=UTC)
 QUESTION = "How do I stop the kettle from leaking at the handle?"
 ANSWER = "Replace the rubber seal under the handle. You can get one at any hardware shop for about 3 euros."
+GUESS = ("a", "You could try tightening the screws of the handle, because they work loose with the heat.")
+FAILS, WORKS = (
+    ("asker", "I tried that and it still leaks. Any other ideas?"),
+    ("asker", "That worked, thanks!"),
+)
+OWN_FIX = (
+    "asker",
+    "I resolved it. The seal was in upside down, so I turned it over:\n\n```\nflip(seal)\n```",
+)
 
 
 def thread(id, *replies, question=QUESTION, day=0):

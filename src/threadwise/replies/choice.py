@@ -26,11 +26,16 @@ class Choice:
         moves = {move: Linear(**model) for move, model in weights["moves"].items()}
         return cls(moves, Linear(**weights["linear"]))
 
-    def chances(self, evidence: Evidence, log_odds: Floats) -> Floats:
-        """Each reply's chance of being the best, given its log-odds of being an answer."""
+    def chances(self, evidence: Evidence, log_odds: Floats) -> tuple[Floats, Floats]:
+        """Each reply's chance of being the best, and that the asker reports success in it or after it.
+
+        `log_odds` are the replies' own, of being answers.
+        """
+        parsed = evidence.parsed
         signals = choice_signals(evidence, read_moves(evidence, self.moves), log_odds)
         odds = np.exp(self.linear.without_terms(signals).clip(-50, 50))
-        return np.asarray(odds / (1 + evidence.parsed.total(odds)), np.float64)[evidence.parsed.is_reply]
+        best, vouched = odds / (1 + parsed.total(odds)), signals["then_confirmed"] + signals["confirms"]
+        return best[parsed.is_reply], vouched[parsed.is_reply]
 
 
 @cache

@@ -15,7 +15,7 @@ from threadwise.replies.evidence import Evidence
 from threadwise.replies.lexicon import Lexicon
 from threadwise.replies.linear import Linear, bundled
 from threadwise.replies.parsed_threads import Rows, in_batches
-from threadwise.replies.protocol import Floats, probability
+from threadwise.replies.protocol import ORDERING, Floats, probability
 from threadwise.replies.reasons import reasons
 from threadwise.replies.signals import Signals
 from threadwise.state import State
@@ -25,9 +25,18 @@ from threadwise.trees import Trees
 _EMPTY = -3.0
 # The trees' share of the log-odds, where there are any.
 _TREES = 0.6
-# `best` is the chance of being the thread's best answer, and `merit` orders the replies of a thread.
 JUDGED = pl.Schema(
-    {"id": pl.String, "parent_id": pl.String} | dict.fromkeys(["log_odds", "best", "merit"], pl.Float64)
+    {
+        "id": pl.String(),
+        "parent_id": pl.String(),
+        "log_odds": pl.Float64(),
+        # The chance of being the thread's best answer.
+        "best": pl.Float64(),
+        # The chance that the asker reports success in this reply, or in their next post.
+        "vouched": pl.Float64(),
+        # What orders the replies of a thread.
+        "merit": pl.Float64(),
+    }
 )
 # In the order, being the best answer is worth this much more than being an answer.
 _WORTH_OF_BEST = 3
@@ -59,34 +68,35 @@ class ContextRanker:
 
     def weigh(self, evidence: Evidence, *, explain: bool = False) -> pl.DataFrame:
         """`rank`, with only what says whether each reply is an answer."""
-        return self.rank(evidence, explain=explain).drop("best", "merit")
+        return self.rank(evidence, explain=explain).drop(ORDERING)
 
     def rank(self, evidence: Evidence, *, explain: bool = False) -> pl.DataFrame:
         """`judge`, for threads that are read already."""
         parsed, replies = evidence.parsed, evidence.parsed.is_reply
         detailed = self._in_enough_detail(evidence)
         log_odds, parts = self.answer_odds(detailed, explain=explain)
-        best = self.choice.chances(evidence, log_odds)
-        counted = best * (best > self._doubt)
+        best, vouched = self.choice.chances(evidence, log_odds)
+        counted = best * self._counts(best, parsed.by_asker[replies])
         stands_out = (counted > _LIKELY_BEST) & (evidence.signals["empty"][replies] == 0)
-        # Askers so seldom answer that wording alone underrates their fixes. The best answer is an answer.
         own_fix = stands_out & parsed.by_asker[replies]
-        parts["own_fix"] = own_fix * (_odds(best) - log_odds).clip(0)
-        log_odds = log_odds + parts["own_fix"]
+        # Askers so seldom answer that their fixes are underrated. The best answer is an answer.
+        log_odds = np.where(own_fix, np.maximum(log_odds, _odds(best)), log_odds)
         merit = probability(log_odds) + _WORTH_OF_BEST * counted
         judged = parsed.posts[["id", "parent_id"]][np.flatnonzero(replies)].hstack(
-            [pl.Series("log_odds", log_odds), pl.Series("best", best), pl.Series("merit", merit)]
+            list(map(pl.Series, JUDGED.names()[2:], (log_odds, best, vouched, merit)))
         )
         if not explain:
             return judged
         unusual = {name: detailed.signals[name][replies] - usual for name, usual in self.linear.usual.items()}
-        unusual["own_fix"] = own_fix + evidence.signals["asker_solves"][replies]
         chosen = stands_out & _leads(merit, parsed.thread[replies])
-        return judged.hstack([reasons(log_odds, parts, unusual, chosen).alias("reasons")])
+        return judged.hstack([reasons(log_odds, parts, unusual, chosen, own_fix).alias("reasons")])
 
-    @property
-    def _doubt(self) -> float:
-        return _DOUBT_WITH_TREES if self.booster else _DOUBT_WITH_EMBEDDINGS if self.embed else 0.0
+    def _counts(self, best: Floats, by_asker: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """Where the chance of being the best may change the order."""
+        if self.booster:
+            # The community's own labels order other users' replies better, but hold few fixes by askers.
+            return by_asker & (best > _DOUBT_WITH_TREES)
+        return best > (_DOUBT_WITH_EMBEDDINGS if self.embed else 0)
 
     def _in_enough_detail(self, evidence: Evidence) -> Evidence:
         if self.booster:

@@ -31,7 +31,7 @@ _FOR = {
     "the asker takes it up": "asker_echoes",
     "credited later in the thread": "credited",
     "another user then says thanks": "others_thank",
-    "the asker's own solution": "own_fix asker_solves asker_explains solved asker_last_word",
+    "the asker's own solution": "asker_solves asker_explains solved asker_last_word",
     "worded like an answer": "wording all_wording best_wording outline subject meaning",
     "its author often answers": "author",
 }
@@ -68,18 +68,24 @@ _SIDES = np.array([[-1 if names[0] == "-" else 1] for names in _SIGNALS])
 
 
 def reasons(
-    log_odds: Floats, parts: Mapping[str, Floats], unusual: Mapping[str, Floats], chosen: NDArray[np.bool_]
+    log_odds: Floats,
+    parts: Mapping[str, Floats],
+    unusual: Mapping[str, Floats],
+    chosen: NDArray[np.bool_],
+    own_fix: NDArray[np.bool_],
 ) -> pl.Series:
     """For each reply, the strongest reasons for its verdict, then any strong one against it.
 
     `parts` is what each signal added to the log-odds, and `unusual` how far it is above its usual value.
-    The `chosen` replies lead their threads as the likely best answer.
+    The `chosen` replies lead their threads as the likeliest to be the best, and an `own_fix` is the asker's.
     """
     added, nothing = np.array(list(parts.values())), np.zeros(len(log_odds))
     holds = np.array([unusual.get(name, parts.get(name, nothing)) for name in _LEADS]) * _SIDES > 0
     pushes = (_members(tuple(parts)) @ added * holds).T
     pushes = np.hstack([pushes[:, : len(_FOR)].clip(min=0), pushes[:, len(_FOR) :].clip(max=0)])
-    pushes *= np.where((log_odds > 0) | chosen, 1, -1)[:, None]
+    pushes *= np.where((log_odds > 0) | chosen | own_fix, 1, -1)[:, None]
+    pushes[own_fix, _PHRASES.index("the asker's own solution")] = np.inf
+    pushes[own_fix, _PHRASES.index("written by the asker")] = 0
     order = np.argsort(-pushes, axis=1, kind="stable")[:, [*range(_MOST_REASONS), -1]]
     strengths = np.take_along_axis(pushes, order, 1)
     strong = np.column_stack([strengths[:, :-1] > _LEAST, strengths[:, -1] < -_LEAST_CONTRARY])

@@ -7,12 +7,13 @@ from collections.abc import Iterable
 
 import polars as pl
 
+from threadwise.posts import SETTLED_DAYS
 from threadwise.replies.protocol import PROBABILITY
 
 # The least chance that a listed thread is solved, and by the reply named.
 _SURE_SOLUTION = 0.5
-# A buried answer has this chance of being the best, and the most voted reply no more than this.
-_GOOD, _WEAK = 0.5, 0.2
+# A buried answer has this chance of being the best, and this many times that of the answer above it.
+_GOOD, _TIMES_BETTER = 0.35, 2
 # One vote's lead may be anyone's whim.
 _LEAST_LEAD = 2
 _BY_ASKER = (pl.col("author") == pl.col("asker")).fill_null(False)
@@ -36,9 +37,7 @@ def unmarked_solutions(posts: pl.DataFrame, judged: pl.DataFrame, solved: pl.Dat
             # An asker may announce success first and give the fix after.
             in_time=(place <= confirmation).over("thread") | _BY_ASKER,
         )
-        .filter(_NOT_RULED_OUT)
-        # A solved thread has an answer, unless it is one that a person has ruled out.
-        .filter("in_time", pl.col("share") * pl.col("confidence") >= _SURE_SOLUTION)
+        .filter("in_time", _NOT_RULED_OUT, pl.col("share") * pl.col("confidence") >= _SURE_SOLUTION)
         .sort("share", descending=True, maintain_order=True)
         .unique("thread", keep="first", maintain_order=True)
         .sort("confirmed", "thread", descending=True)
@@ -47,35 +46,40 @@ def unmarked_solutions(posts: pl.DataFrame, judged: pl.DataFrame, solved: pl.Dat
 
 
 def buried_answers(posts: pl.DataFrame, judged: pl.DataFrame, answers: Iterable[str]) -> pl.DataFrame:
-    """Each thread's best answer, where a much weaker answer clearly leads in votes. The clearest come first.
+    """Each thread's best answer, where an earlier and weaker one leads in votes, the clearest cases first.
 
     `answers` is the ids of the replies that count as answers. No other reply can bury one.
+    Voters who saw both judge better than a model, so the best must have come after they left, or have
+    the asker's word that it works.
     """
-    replies = _unmarked_replies(posts, judged).with_columns(pl.col("score").fill_null(0))
-    competes = pl.coalesce("is_answer", pl.col("id").is_in(pl.Series(answers, dtype=pl.String).implode()))
+    counted = pl.col("id").is_in(pl.Series(list(answers), dtype=pl.String).implode())
+    replies = _unmarked_replies(posts, judged).with_columns(
+        pl.col("score").fill_null(0), competes=pl.coalesce("is_answer", counted), row=pl.int_range(pl.len())
+    )
+    compared = pl.col("row", "posted", "best", "probability", "score")
     most_voted = (
-        replies.filter(competes, ~_BY_ASKER)
+        replies.filter("competes", ~_BY_ASKER)
         .sort("score", "best", descending=True, maintain_order=True)
         .unique("thread", keep="first")
-        .select(
-            "thread", pl.col("author", "best", "probability", "score").name.prefix("top_"), top_reply="id"
-        )
+        .select("thread", compared.name.prefix("top_"), top_reply="id")
     )
+    best, vouched = pl.col("best"), pl.col("vouched") > 0.5
+    came_late = pl.col("posted") - pl.col("top_posted") >= pl.duration(days=SETTLED_DAYS)
     return (
-        # A reply that was voted down has not been overlooked.
-        replies.filter((competes | _BY_ASKER) & _NOT_RULED_OUT, pl.col("best") > _GOOD, pl.col("score") >= 0)
+        replies.filter(best == best.max().over("thread"), best >= _GOOD, _NOT_RULED_OUT)
         .join(most_voted, on="thread", maintain_order="left")
-        .filter(pl.col("top_best") <= _WEAK, pl.col("top_score") - pl.col("score") >= _LEAST_LEAD)
-        .sort(pl.col("best") - pl.col("top_best"), descending=True, maintain_order=True)
-        .select(
-            "thread",
-            pl.col("id").alias("reply"),
-            "probability",
-            "score",
-            "top_reply",
-            "top_probability",
-            "top_score",
+        .filter(
+            pl.col("competes") | (_BY_ASKER & vouched),
+            pl.col("row") > pl.col("top_row"),
+            vouched | came_late,
+            best >= _TIMES_BETTER * pl.col("top_best"),
+            # A reply that was voted down has not been overlooked.
+            pl.col("score").is_between(0, pl.col("top_score") - _LEAST_LEAD),
         )
+        .sort(best - pl.col("top_best"), descending=True, maintain_order=True)
+        .unique("thread", keep="first", maintain_order=True)
+        .rename({"id": "reply"})
+        .select("thread", "reply", "probability", "score", "top_reply", "top_probability", "top_score")
     )
 
 
@@ -83,7 +87,7 @@ def _unmarked_replies(posts: pl.DataFrame, judged: pl.DataFrame) -> pl.DataFrame
     """The replies of threads with no accepted mark. `share` is `best`, given that some reply answers."""
     return (
         posts.filter(~pl.col("accepted").any().over("thread"))
-        .join(judged.select("id", "best", "log_odds"), on="id", maintain_order="left")
+        .join(judged.select("id", "log_odds", "best", "vouched"), on="id", maintain_order="left")
         .with_columns(
             probability=pl.coalesce(pl.col("is_answer").cast(pl.Float64), PROBABILITY),
             share=pl.col("best") / pl.col("best").sum().over("thread"),
