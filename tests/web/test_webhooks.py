@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.sources.services.loopback import Reply, Server
-from tests.sources.services.mock_discourse import PUBLIC, STAFF, MockDiscourse, refusal
+from tests.sources.services.mock_discourse import PUBLIC, STAFF, MockDiscourse
 from threadwise.community import Community
 from threadwise.store.database import Store
 from threadwise.web.access import Secrets
@@ -151,7 +151,7 @@ def test_a_webhook_and_an_import_agree(hooks, forum, monkeypatch):
 
 
 def test_private_posts_are_dropped(hooks, forum):
-    forum.fail("/c/8/", refusal(403, "invalid_access"))
+    forum.add_category(8, read_restricted=True)
     hooks.discourse("topic_created", topic(9, visible=False, title="Marker"))
     private = [{"post_type": 4}, {"hidden": True}, {"topic_archetype": "private_message"}]
     private += [{"category_id": STAFF}, {"category_id": 8}, {"topic_id": 9}]

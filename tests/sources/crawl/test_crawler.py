@@ -11,6 +11,7 @@ import pytest
 
 from threadwise.errors import ThreadwiseError
 from threadwise.sources.crawl import crawl_source, fetch_thread_pages
+from threadwise.sources.crawl.threads import thread_id
 from threadwise.sources.http import Client
 from threadwise.text.markup import read_body
 
@@ -143,7 +144,7 @@ def test_a_thread_is_read_from_any_of_its_pages_and_nothing_else_is(serve):
 
 
 @pytest.mark.parametrize("urls", [FAMILIAR, UNFAMILIAR], ids=["familiar URLs", "unfamiliar URLs"])
-def test_a_second_run_fetches_only_what_is_new(serve, urls):
+def test_a_second_run_fetches_only_what_is_new(serve, urls, no_rotation):
     forum = Forum(threads=20, urls=urls)
     server = serve(forum)
     first = Run(server)
@@ -157,7 +158,7 @@ def test_a_second_run_fetches_only_what_is_new(serve, urls):
     assert len(set(second.posts["id"]) - set(first.posts["id"])) == 2
 
 
-def test_max_threads_stops_a_run_and_the_next_goes_on(serve):
+def test_max_threads_stops_a_run_and_the_next_goes_on(serve, no_rotation):
     server, cursor, found = serve(Forum(threads=20)), None, []
     for expected in (7, 7, 6, 0):
         run = Run(server, cursor=cursor, max_threads=7)
@@ -180,7 +181,7 @@ def test_cursors_saved_grow_with_the_forum_and_not_its_square(serve):
     assert len(Run(serve(Forum(threads=60)), cursor=known).batches) == 2
 
 
-def test_a_failing_page_is_reported_and_tried_again(serve):
+def test_a_failing_page_is_reported_and_tried_again(serve, no_rotation):
     forum = Forum()
     forum.overrides = {"/viewtopic.php?t=1&page=2": 503, "/viewtopic.php?t=4": 403}
     server = serve(forum)
@@ -230,7 +231,7 @@ def test_a_site_that_cannot_be_crawled_says_why(serve, overrides, cause):
         Run(serve(forum))
 
 
-def test_an_interrupted_second_run_still_reaches_news_on_later_pages(serve):
+def test_an_interrupted_second_run_still_reaches_news_on_later_pages(serve, no_rotation):
     forum = Forum(threads=14)
     server = serve(forum)
     cursor = Run(server, "/viewforum.php?f=2").cursor
@@ -238,3 +239,79 @@ def test_an_interrupted_second_run_still_reaches_news_on_later_pages(serve):
         forum.post(thread)
     first_page_done = Run(server, "/viewforum.php?f=2", cursor).batches[PER_PAGE - 1].cursor
     assert Run(server, "/viewforum.php?f=2", first_page_done).questions == ["2"]
+
+
+def test_what_no_row_shows_is_found_in_rotation_newest_first(serve):
+    forum = Forum(threads=60)
+    server = serve(forum)
+    cursor = Run(server).cursor
+    for thread in (2, 60):
+        page = forum(f"/viewtopic.php?t={thread}", "")
+        forum.overrides[f"/viewtopic.php?t={thread}"] = page.replace("the manual", "an edit")
+    second = Run(server, cursor=cursor)
+    assert second.questions == [str(60 - place) for place in range(50)]
+    third = Run(server, cursor=second.cursor)
+    for run, thread in ((second, "60"), (third, "2")):
+        assert set(run.posts.filter(pl.col("body").str.contains("an edit"))["id"]) >= {thread}
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [404, 403, "<h1>You may not see this</h1>", (302, {"Location": "/login"})],
+    ids=["deleted", "forbidden", "a notice", "a log-in"],
+)
+def test_a_thread_that_is_gone_or_private_leaves_unless_all_are_refused(serve, refusal):
+    forum = Forum(threads=4)
+    server = serve(forum)
+    cursor = Run(server).cursor
+    log_in = {"/login": "<form><input type=password></form>"}
+    forum.overrides = log_in | {f"/viewtopic.php?t={thread}": refusal for thread in forum.threads}
+    blocked = Run(server, cursor=cursor)
+    assert (blocked.whole, len(blocked.problems)) == ([], 4)
+    del forum.threads[2]
+    forum.overrides = log_in | {"/viewtopic.php?t=2": refusal}
+    run = Run(server, cursor=blocked.cursor)
+    assert (set(run.whole) - set(run.questions), run.problems) == ({"2"}, [])
+    assert "/viewtopic.php?t=2" not in Run(server, cursor=run.cursor).requests
+
+
+def test_a_thread_imported_alone_leaves_when_it_is_deleted(serve):
+    forum = Forum()
+    server = serve(forum)
+    cursor = Run(server, "/viewtopic.php?t=2").cursor
+    del forum.threads[2]
+    run = Run(server, "/viewtopic.php?t=2", cursor)
+    assert (run.whole, run.posts.height) == (["2"], 0)
+
+
+def test_a_list_page_that_a_firewall_refused_is_tried_again(serve, no_rotation):
+    forum = Forum(threads=14)
+    forum.overrides = {"/viewforum.php?f=2&page=2": 403}
+    server = serve(forum)
+    first = Run(server, "/viewforum.php?f=2")
+    forum.overrides = {}
+    assert (len(first.questions), len(Run(server, "/viewforum.php?f=2", first.cursor).questions)) == (3, 4)
+
+
+def test_a_list_whose_rows_are_signed_and_dated_is_no_thread(serve):
+    forum = Forum(threads=6)
+    forum.overrides["/questions/"] = "<title>Questions</title>" + "".join(
+        f"""<div class=row><div class=counts><div>no views</div><div>2 answers</div><div>no votes</div></div>
+        <div><abbr>2023-01-0{thread} 11:00</abbr> <a href="/users/{thread}/">user{thread}</a></div>
+        <h2><a href="/viewtopic.php?t={thread}">Trouble with part {thread}</a></h2></div>"""
+        for thread in forum.threads
+    )
+    server = serve(forum)
+    assert sorted(Run(server, "/questions/").questions) == list("123456")
+    took_it_for_one = {"marks": {}, "walked": [], "lists": {}, "traces": {}, "boards": ["/questions"]}
+    assert thread_id("/questions") in Run(server, "/questions/", took_it_for_one).whole
+
+
+def test_a_format_1_cursor_reads_nothing_again_but_joins_the_rotation(serve):
+    forum = Forum(threads=60)
+    server = serve(forum)
+    first = Run(server).cursor
+    old = {name: first[name] for name in ("marks", "walked", "lists", "boards")} | {"traces": {}}
+    second = Run(server, cursor=old)
+    assert len(second.questions) == 50
+    assert len({*second.questions, *Run(server, cursor=second.cursor).questions}) == 60

@@ -73,14 +73,13 @@ def test_a_saved_list_says_that_it_has_no_posts(data):
 
 
 @pytest.mark.parametrize("name", MIRRORS)
-def test_import_crawls_a_forum_and_a_sync_fetches_no_thread_again(mirror, cli, monkeypatch, name):
+def test_import_crawls_a_forum_and_a_sync_changes_nothing(mirror, cli, monkeypatch, name):
     monkeypatch.setenv("THREADWISE_REQUESTS_PER_SECOND", "1000")
     start, threads, total = MIRRORS[name]
     server = mirror(name)
     assert "404" in cli("import", server.origin + start).stderr
     server.requests.clear()
-    cli("import")
-    assert server.requests
-    assert not [target for target in server.requests if "topic=" in target or target.startswith("/t/")]
+    assert "Added 0 posts, updated 0" in cli("import").stdout
+    assert len([target for target in server.requests if target.startswith("/t/")]) <= 50
     status = json.loads(cli("status", "--format", "json").stdout)
     assert (status["questions"], status["replies"]) == (threads, total - threads)

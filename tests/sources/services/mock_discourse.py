@@ -1,6 +1,7 @@
-"""A synthetic Discourse that pages and refuses as the API's description says."""
+"""A synthetic Discourse that lists, pages and refuses as the API's description and source say."""
 
 import re
+from copy import deepcopy
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
@@ -23,7 +24,17 @@ class MockDiscourse(Server):
     def __init__(self, folder=""):
         super().__init__()
         self.folder, self.topics, self.needs_login = folder, {}, False
+        self.categories, self.muted_categories, self.muted_tags = deepcopy(CATEGORIES), set(), set()
+        # Settings: 403 and 410 in place of 404, the most threads a page, and the last page that is served.
+        self.detailed_404, self.page_size, self.last_page = False, 30, 2000
+        # The paths that the key's scopes leave out, and how many more requests it is good for.
+        self.unscoped, self.key_lasts = "nothing", float("inf")
         self._ids, self._clock = count(1), count()
+
+    def add_category(self, number, **fields):
+        entry = {"id": number, "name": f"Room {number}", "slug": f"room{number}", "read_restricted": False}
+        self.categories[number] = entry | fields
+        return number
 
     def add_topic(self, replies=1, **fields):
         number = len(self.topics) + 1
@@ -64,44 +75,91 @@ class MockDiscourse(Server):
         if not request.path.startswith(f"{self.folder}/"):
             return super().answer(request)
         path, key = request.path.removeprefix(self.folder), request.headers.get("Api-Key")
-        if key not in (None, KEY):
+        self.key_lasts -= bool(key)
+        if key and (key != KEY or self.key_lasts < 0 or re.match(self.unscoped, path)):
             return refusal(403, "invalid_access")
         if self.needs_login and not key:
             return refusal(403, "not_logged_in")
         if path == "/site.json":
-            return {"categories": [CATEGORIES[PUBLIC], *[CATEGORIES[STAFF]] * bool(key)]}
+            shown = [number for number in self.categories if self._may_see(number, key)]
+            return {"categories": [self._category(number) for number in shown if number != UNLISTED_CATEGORY]}
         if match := re.fullmatch(r"/c/(\d+)/show\.json", path):
-            return {"category": CATEGORIES[int(match[1])]}
-        if match := re.fullmatch(r"(?:/c/\w+/(\d+)/l)?/latest\.json", path):
-            return self._list(int(request.get("page", 0)), match[1], key)
+            if int(match[1]) not in self.categories:
+                return refusal(404, "not_found")
+            may_see = self._may_see(int(match[1]), key)
+            return {"category": self._category(int(match[1]))} if may_see else refusal(403, "invalid_access")
+        if match := re.fullmatch(r"(?:/c/[\w/]+/(\d+)/l|/tag/(\w+)/l)?/latest\.json", path):
+            return self._list(request, match[1] and int(match[1]), match[2], key)
+        if path == "/posts.json":
+            return self._posts(int(request.get("before", 2**31)), key)
         if match := re.fullmatch(r"/t/(\d+)(/posts)?\.json", path):
-            topic = self.topics.get(int(match[1]))
-            if not topic or topic.get("gone"):
-                return refusal(410 if topic else 404, "not_found")
-            if not self._may_read(topic, key):
-                return refusal(403, "invalid_access")
-            if match[2]:
-                wanted = request.values("post_ids[]")[:20]
-                return {
-                    "post_stream": {"posts": [post for post in topic["posts"] if str(post["id"]) in wanted]}
-                }
-            return as_json(topic, 20)
+            return self._topic(self.topics.get(int(match[1])), match[2] and request.values("post_ids[]"), key)
         return refusal(404, "not_found")
 
-    def _may_read(self, topic, key):
-        return bool(key) or (topic["category_id"] == PUBLIC and topic["archetype"] == "regular")
+    def _may_see(self, category, key):
+        return bool(key) or not self.categories[category]["read_restricted"]
 
-    def _list(self, page, category, key):
-        topics = [
-            _summary(topic)
-            for topic in self.topics.values()
-            if not topic.get("gone")
-            and self._may_read(topic, key)
-            and category in (None, str(topic["category_id"]))
+    def _may_read(self, topic, key):
+        return bool(key) or (topic["archetype"] == "regular" and self._may_see(topic["category_id"], key))
+
+    def _readable(self, key):
+        return [
+            topic for topic in self.topics.values() if not topic.get("gone") and self._may_read(topic, key)
         ]
+
+    def _category(self, number):
+        return self.categories[number] | {
+            "notification_level": int(number not in self.muted_categories),
+            "topic_count": sum(topic["category_id"] == number for topic in self.topics.values()),
+        }
+
+    def _topic(self, topic, wanted, key):
+        if not topic or topic.get("gone"):
+            return refusal(410 if topic and self.detailed_404 else 404, "not_found")
+        if not self._may_read(topic, key):
+            return refusal(403, "invalid_access") if self.detailed_404 else refusal(404, "not_found")
+        if wanted:
+            return {
+                "post_stream": {"posts": [post for post in topic["posts"] if str(post["id"]) in wanted[:20]]}
+            }
+        return as_json(topic, 20)
+
+    def _list(self, request, category, tag, key):
+        page, size = int(request.get("page", 0)), min(int(request.get("per_page", 30)), self.page_size)
+        if page > self.last_page:
+            return refusal(400, "invalid_parameters")
+        if category and not self._may_see(category, key):
+            return refusal(404, "not_found")
+        before = (datetime.now(UTC) - timedelta(days=int(request.get("bumped_before", 0)))).isoformat()
+
+        def is_shown(topic):
+            own, tags = topic["category_id"], [str(name) for name in topic.get("tags", ())]
+            parent = self.categories.get(own, {}).get("parent_category_id")
+            return (
+                (topic["visible"] or key)
+                and topic["bumped_at"] < before
+                and (category is None or category in (own, parent))
+                and (tag is None or tag in tags)
+                and (own == category or not {own, parent} & self.muted_categories)
+                and not self.muted_tags.intersection(tags)
+            )
+
+        topics = [_summary(topic) for topic in self._readable(key) if is_shown(topic)]
         topics.sort(key=lambda topic: (topic.get("pinned", False), topic["bumped_at"]), reverse=True)
-        more = {"more_topics_url": f"/latest?page={page + 1}"} if len(topics) > 30 * (page + 1) else {}
-        return {"topic_list": {"topics": topics[30 * page : 30 * (page + 1)], **more}}
+        more = {"more_topics_url": f"/latest?page={page + 1}"} if len(topics) > size * (page + 1) else {}
+        return {"topic_list": {"topics": topics[size * page : size * (page + 1)], **more}}
+
+    def _posts(self, before, key):
+        """Those that the reader may not see are taken out of the 50, so a page may be empty."""
+        posts = [
+            post | {"category_id": topic["category_id"], "topic_id": topic["id"]}
+            for topic in self.topics.values()
+            if topic["visible"] and topic["archetype"] == "regular" and not topic.get("gone")
+            for post in topic["posts"]
+            if post["id"] < before and post["post_type"] == 1 and not post.get("hidden")
+        ]
+        posts.sort(key=lambda post: -post["id"])
+        return {"latest_posts": [post for post in posts[:50] if self._may_see(post["category_id"], key)]}
 
 
 def as_json(topic, posts=None):

@@ -12,12 +12,18 @@ from tests.sources.services.loopback import Reply, Server
 
 TOKEN = "synthetic-github-token"
 REPOSITORY = "https://github.com/synthetic/project/discussions"
+TIMED_OUT = {
+    "data": None,
+    "errors": [{"message": "Something went wrong while executing your query. This may be a timeout."}],
+}
 
 
 class MockGitHub(Server):
     def __init__(self):
         super().__init__()
         self.discussions, self._comments, self._clock = {}, {}, count(1)
+        # The repository's own number, and the most nodes that a query can give before it is cut off.
+        self.number, self.most_nodes, self.cut_off = 77, float("inf"), Reply(TIMED_OUT, 502)
 
     def add_discussion(self, comments=1, **fields):
         number = len(self.discussions) + 1
@@ -61,7 +67,7 @@ class MockGitHub(Server):
     def _post(self, url):
         tick = next(self._clock)
         created = datetime(2024, 1, 1, tzinfo=UTC) + timedelta(hours=6 * tick)
-        author = {"__typename": "User", "login": f"user{tick % 5}"}
+        author = {"__typename": "User", "login": f"user{tick % 5}", "databaseId": 500 + tick % 5}
         return {
             "url": url,
             "body": f"Text {tick}",
@@ -75,6 +81,7 @@ class MockGitHub(Server):
             return Reply({"message": "Bad credentials"}, 401)
         asked, errors = json.loads(request.body), []
         repository = {
+            "databaseId": self.number,
             "hasDiscussionsEnabled": True,
             "discussions": sorted(
                 self.discussions.values(), key=lambda found: found["updatedAt"], reverse=True
@@ -88,6 +95,8 @@ class MockGitHub(Server):
             "node": lambda id: self._comments.get(id),
         }
         data = _select(root, parse(asked["query"]).definitions[0].selection_set, asked["variables"], errors)
+        if json.dumps(data).count('"upvoteCount"') > self.most_nodes:
+            return self.cut_off
         return {"data": data} | ({"errors": errors} if errors else {})
 
 
@@ -99,7 +108,8 @@ def _select(value, selections, variables, errors):
     result = {}
     for field in selections.selections:
         if isinstance(field, InlineFragmentNode):
-            result |= _select(value, field.selection_set, variables, errors)
+            if value.get("__typename") in (None, field.type_condition.name.value):
+                result |= _select(value, field.selection_set, variables, errors)
             continue
         given = {
             item.name.value: value_from_ast_untyped(item.value, variables) for item in field.arguments or ()

@@ -6,7 +6,7 @@ from tests.sources.services.loopback import DROP, Reply
 from tests.sources.services.mock_discourse import CATEGORIES, STAFF, UNLISTED_CATEGORY, MockDiscourse, as_json
 from threadwise.errors import ThreadwiseError
 from threadwise.sources.discourse import saved_discourse_source
-from threadwise.sources.discourse.api import read_address
+from threadwise.sources.discourse.addresses import read_address
 from threadwise.sources.discourse.payloads import Forum, read_categories, to_post, topic_of
 from threadwise.sources.remote import fetch_thread
 from threadwise.store.merging import Tally
@@ -56,7 +56,7 @@ def test_a_forum_in_a_subfolder_comes_whole(store, sync):
     assert not store.is_stack_exchange()
 
 
-def test_a_second_sync_fetches_only_what_changed(forum, store, sync):
+def test_a_second_sync_fetches_only_what_changed(forum, store, sync, no_rotation):
     forum.add_topic(pinned=True)
     for _ in range(69):
         forum.add_topic(2)
@@ -64,7 +64,7 @@ def test_a_second_sync_fetches_only_what_changed(forum, store, sync):
     forum.requests.clear()
     assert sync(forum.url) == Tally()
     assert not forum.asked("/t/")
-    assert not forum.asked("page=1")
+    assert not forum.asked("&page=1")
 
     forum.add_post(3)
     forum.topics[3]["posts"][1]["hidden"] = True
@@ -150,7 +150,7 @@ def test_a_failing_thread_is_reported_and_tried_again(forum, store, sync):
     forum.fail("/t/3.json", Reply(b"", 410))
     tally = sync(forum.url)
     assert (tally.added, len(tally.problems)) == (74, 3)
-    assert sync(forum.url).added == 4
+    assert sync(forum.url).added == 6
 
 
 def test_a_firewall_deletes_nothing(forum, store, sync):
@@ -179,7 +179,7 @@ def test_an_import_stops_when_every_thread_fails(forum, store, sync):
     assert sync(forum.url).added == 36
 
 
-def test_limits_by_number_tag_and_category(keyed_forum, store, sync):
+def test_limits_by_number_tag_and_category(keyed_forum, store, sync, no_rotation):
     forum = keyed_forum
     forum.add_topic(pinned=True)
     forum.add_topic(tags=["Wanted"])

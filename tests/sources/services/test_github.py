@@ -6,11 +6,13 @@ import pytest
 from graphql import build_schema, parse, validate
 
 from tests.sources.services.loopback import DROP, Reply
-from tests.sources.services.mock_github import REPOSITORY, TOKEN
+from tests.sources.services.mock_github import REPOSITORY, TIMED_OUT, TOKEN
 from threadwise.errors import ThreadwiseError
-from threadwise.sources.github import queries
+from threadwise.sources.github import graphql, queries
 from threadwise.sources.remote import fetch_thread
 from threadwise.store.merging import Tally
+
+SECONDARY = {"message": "You have exceeded a secondary rate limit. Please wait a few minutes."}
 
 
 def test_queries_fit_the_published_schema():
@@ -24,7 +26,7 @@ def test_queries_fit_the_published_schema():
     assert validate(schema, parse(queries.DISCUSSION.replace("isAnswer ", "isAnswered ")))
 
 
-def test_discussions_comments_and_replies_are_all_paged(github, store, sync):
+def test_discussions_comments_and_replies_are_all_paged(github, store, sync, no_rotation):
     long = github.add_discussion(120, labels=[{"name": "bug"}], locked=True)
     answer = github.add_comment(long, isAnswer=True)
     for _ in range(170):
@@ -40,7 +42,7 @@ def test_discussions_comments_and_replies_are_all_paged(github, store, sync):
     assert len(github.requests) == 1
 
 
-def test_what_is_deleted_or_hidden_leaves(github, store, sync):
+def test_what_is_deleted_or_hidden_leaves(github, store, sync, no_rotation):
     kept, gone = github.add_discussion(0), github.add_discussion()
     hidden, deleted = github.add_comment(kept), github.add_comment(kept)
     github.add_comment(kept, under=deleted, author=None)
@@ -63,7 +65,7 @@ def test_limits_and_faults(github, sync):
         "query Discussions", Reply(limited, headers=spent), Reply({}, 403, spent), Reply(b"", 429), DROP
     )
     github.fail('"number":1', Reply({"message": "Slow down"}, 429, {"Retry-After": 0}), Reply(b"", 502))
-    github.fail('"number":2', {"errors": [{"message": f"Something went wrong for {TOKEN}"}]})
+    github.fail('"number":2', {"errors": [{"type": "FORBIDDEN", "message": f"Not for {TOKEN}"}]})
     github.fail('"number":3', Reply(b"", 410))
     tally = sync(REPOSITORY)
     assert (tally.added, len(tally.problems)) == (4, 2)
@@ -107,3 +109,74 @@ def test_mistakes_are_explained(github, monkeypatch, url, token, message):
     monkeypatch.setenv("GITHUB_TOKEN", token)
     with pytest.raises(ThreadwiseError, match=message):
         fetch_thread(url)
+
+
+@pytest.mark.parametrize("status", [200, 403])
+@pytest.mark.parametrize("body", [SECONDARY, {"errors": [SECONDARY]}])
+def test_a_secondary_limit_is_waited_out_for_longer_each_time(github, sync, monkeypatch, status, body):
+    monkeypatch.setattr(graphql, "USUAL_WAIT_SECONDS", 0.05)
+    github.add_discussion()
+    github.fail('"number":1', *[Reply(body, status)] * 2)
+    assert sync(REPOSITORY) == Tally(added=2)
+    first, second, third = (request.time for request in github.asked('"number":1'))
+    assert second - first >= 0.05 and third - second >= 0.1
+
+
+@pytest.mark.parametrize(
+    "cut_off",
+    [
+        Reply(TIMED_OUT, 502),
+        Reply(b"", 504),
+        TIMED_OUT,
+        {
+            "data": {"repository": None},
+            "errors": [{"type": "RESOURCE_LIMITS_EXCEEDED", "message": "Too much."}],
+        },
+    ],
+)
+def test_a_query_that_is_cut_off_is_asked_in_smaller_pages(github, sync, cut_off):
+    github.most_nodes, github.cut_off = 8, cut_off
+    comment = github.add_comment(github.add_discussion(20))
+    for _ in range(12):
+        github.add_comment(1, under=comment)
+        github.add_discussion(0)
+    assert sync(REPOSITORY) == Tally(added=22 + 24)
+
+
+def test_a_failed_list_page_keeps_what_was_listed_and_is_taken_up_there(github, store, sync, no_rotation):
+    for _ in range(105):
+        github.add_discussion(0)
+    github.fail('"after":"100"', *[Reply(b"", 500)] * 5)
+    with pytest.raises(ThreadwiseError, match="goes on from where it stopped"):
+        sync(REPOSITORY)
+    assert store.posts().height == 100
+    assert sync(REPOSITORY) == Tally(added=5)
+
+
+def test_an_edit_and_an_old_deletion_are_found_in_rotation(github, store, sync):
+    for _ in range(30):
+        github.add_discussion()
+    sync(REPOSITORY)
+    github.discussions[2]["comments"][0]["body"] = "Edited"
+    del github.discussions[1]
+    tally = sync(REPOSITORY)
+    assert (tally.updated, tally.deleted, tally.problems) == (1, 2, [])
+
+
+def test_another_repository_under_the_old_name_deletes_nothing(github, store, sync):
+    github.add_discussion()
+    sync(REPOSITORY)
+    github.number, github.discussions = 78, {}
+    with pytest.raises(ThreadwiseError, match="another repository"):
+        sync(REPOSITORY)
+    assert store.posts().height == 2
+
+
+def test_accounts_and_replies_are_marked(github):
+    github.add_comment(github.add_discussion(0), author={"__typename": "Bot", "login": "helper-bot"})
+    github.add_comment(1, under=github.discussions[1]["comments"][0])
+    assert fetch_thread(f"{REPOSITORY}/1").select("id", "account", "reply_to", "private").rows() == [
+        ("1", "501", None, False),
+        ("c1", None, None, False),
+        ("c2", "503", "c1", False),
+    ]

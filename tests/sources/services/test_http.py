@@ -87,7 +87,7 @@ def test_redirects_are_bounded_and_stay_on_the_site(server):
 
 
 def test_size_is_counted_after_decompression(server, monkeypatch):
-    monkeypatch.setattr(http, "MAX_BYTES", 2**20)
+    monkeypatch.setattr(http.client, "MAX_BYTES", 2**20)
     server.pages["/"] = Reply(gzip.compress(bytes(2**22)), headers={"Content-Encoding": "gzip"})
     with pytest.raises(FetchError, match="larger than 1 MB"):
         Client().get(server.url)

@@ -1,10 +1,14 @@
 import gzip
+from datetime import UTC, datetime
 
 import pytest
 
 from tests.sources.mail.synthetic import message, threads_of
 from tests.sources.services.loopback import Reply
 from threadwise.errors import ThreadwiseError
+from threadwise.sources.remote import remote_source
+
+START = datetime(2024, 1, 1, tzinfo=UTC)
 
 
 def publish(server, folder, **months):
@@ -20,16 +24,38 @@ FEBRUARY = [message("second", "Maps", day=32)]
 
 
 @pytest.mark.parametrize("folder", ["/pipermail/help/", "/lists/help/"])
-def test_a_sync_fetches_only_open_months_and_threads_across_them(server, store, sync, folder):
+def test_a_sync_rereads_the_last_two_months_and_threads_across_them(server, store, sync, folder):
     publish(server, folder, January=JANUARY, February=FEBRUARY)
     assert sync(server.url + folder).added == 3
+    march = [message("parent-only", "Dates", "reply", day=62)]
+    publish(server, folder, January=JANUARY, February=FEBRUARY, March=march)
+    assert sync(server.url + folder).added == 1
     server.requests.clear()
-    late, march = message("late", "Maps", "second", day=40), message("parent-only", "Dates", "reply", day=62)
-    publish(server, folder, January=JANUARY, February=[*FEBRUARY, late], March=[march])
-    assert sync(server.url + folder).added == 2
+    late = message("late", "Maps", "second", day=40)
+    publish(server, folder, January=JANUARY, February=[*FEBRUARY, late], March=march)
+    assert sync(server.url + folder).added == 1
     assert not server.asked("January")
     threads = threads_of(store.posts())
     assert (threads["late"], threads["parent-only"]) == ("second", "question")
+
+
+def test_files_of_misdated_mail_do_not_close_the_present_month(server, sync):
+    today = (datetime.now(UTC) - START).days - 1
+    present = [message("now", "Dates", day=today)]
+    ahead = {
+        name: [message(name, name, day=today + 400 * years)] for years, name in enumerate(["May", "June"], 1)
+    }
+    publish(server, "/pipermail/help/", April=present, **ahead)
+    sync(f"{server.url}/pipermail/help/")
+    publish(server, "/pipermail/help/", April=[*present, message("late", "Dates", "now", day=today)], **ahead)
+    assert sync(f"{server.url}/pipermail/help/").added == 1
+
+
+def test_the_month_that_format_1_closed_last_is_read_again(server):
+    publish(server, "/pipermail/help/", December=[], January=JANUARY, February=FEBRUARY, March=[])
+    cursor = {"finished": ["2024-December.txt", "2024-January.txt"], "settled": {}, "traces": {}}
+    list(remote_source(f"{server.url}/pipermail/help/").batches(cursor))
+    assert server.asked("January") and not server.asked("December")
 
 
 def test_a_failed_month_is_reported_and_fetched_next_time(server, sync):

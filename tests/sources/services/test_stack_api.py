@@ -7,7 +7,7 @@ from threadwise.sources.remote import fetch_thread
 from threadwise.store.merging import Tally
 
 
-def test_a_site_beyond_the_last_page(stack, store, sync):
+def test_a_site_beyond_the_last_page(stack, store, sync, no_rotation):
     long = stack.add_question(230, closed_date=1)
     accepted = stack.add_answer(long, is_accepted=True, owner={"user_type": "does_not_exist"})
     for _ in range(250):
@@ -26,7 +26,7 @@ def test_a_site_beyond_the_last_page(stack, store, sync):
     assert len(stack.requests) == 1
 
 
-def test_a_second_sync_fetches_only_what_changed(stack, store, sync):
+def test_a_second_sync_fetches_only_what_changed(stack, store, sync, no_rotation):
     old, *_, accepted, gone, _ = (stack.add_question() for _ in range(30))
     sync(SITE)
     del stack.answers[old + 1], stack.questions[gone]
@@ -39,7 +39,7 @@ def test_a_second_sync_fetches_only_what_changed(stack, store, sync):
     assert [request.path for request in stack.asked("answers")] == [f"/questions/{accepted};{old}/answers"]
 
 
-def test_a_spent_quota_is_resumed(stack, store, sync):
+def test_a_spent_quota_is_resumed(stack, store, sync, no_rotation):
     for _ in range(250):
         stack.add_question()
     stack.quota = 3
@@ -81,7 +81,7 @@ def test_a_failed_page_is_fetched_next_time(stack, sync, fault):
         ("/questions", {"max_threads": 2}, {"3", "4"}),
     ],
 )
-def test_choosing_threads(stack, store, sync, path, options, expected):
+def test_choosing_threads(stack, store, sync, path, options, expected, no_rotation):
     for tags in (["c++"], ["c++", "io"], ["io"], ["net"]):
         stack.add_question(0, tags=tags)
     sync(SITE + path, **options)
@@ -107,3 +107,24 @@ def test_a_key_is_sent_and_never_shown(stack, sync, monkeypatch):
     monkeypatch.setenv("THREADWISE_STACK_KEY", "mistyped")
     with pytest.raises(ThreadwiseError, match=r"key \[key\] is not known"):
         sync(SITE)
+
+
+@pytest.mark.parametrize(("error_id", "attempts"), [(500, 5), (503, 5), (400, 1), (404, 1)])
+def test_only_temporary_errors_are_retried_though_all_are_400(stack, sync, error_id, attempts):
+    stack.add_question()
+    stack.fail("answers", *[refusal(error_id, "It failed")] * attempts)
+    with pytest.raises(ThreadwiseError, match="It failed"):
+        sync(SITE)
+    assert len(stack.asked("answers")) == attempts
+    stack.fail("answers", *[refusal(error_id, "It failed")] * (attempts - 1))
+    assert sync(SITE) == Tally(added=2)
+
+
+def test_old_deletions_and_votes_are_found_in_rotation(stack, store, sync):
+    oldest, old, *_ = (stack.add_question() for _ in range(70))
+    sync(SITE)
+    del stack.questions[oldest], stack.answers[old + 1]
+    stack.questions[old]["score"] = 9
+    assert sync(SITE) == Tally(unchanged=100)
+    tally = sync(SITE)
+    assert (tally.updated, tally.deleted) == (1, 3)

@@ -77,7 +77,9 @@ def listed(site: Site, page: PageFeatures, own: Address) -> list[Listed]:
     links = [
         (link, address)
         for link in page.tree.links
-        if (address := site.address_of(page.tree, link)) and address.key != own.key
+        if (address := site.address_of(page.tree, link))
+        and address.key != own.key
+        and "tag" not in link.get("rel").split()
     ]
     central = [pair for pair in links if not _in_surroundings(page, pair[0])]
     threads = [pair for pair in central if pair[1].kind is Kind.THREAD]

@@ -70,7 +70,7 @@ class Site:
         if rate := robots.request_rate(ROBOT_NAME):
             delays.append(rate.seconds / max(rate.requests, 1))
         for host in (self.name, f"www.{self.name}") if max(delays) else ():
-            self._client.slow_down(f"{parse_url(self.url).scheme}://{host}", max(delays))
+            self._client.pace.slow_down(f"{parse_url(self.url).scheme}://{host}", max(delays))
         return robots
 
 

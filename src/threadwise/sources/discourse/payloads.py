@@ -10,6 +10,8 @@ from threadwise.sources.sync import FetchedThread
 
 Payload = Mapping[str, Any]
 
+RESTRICTED, UNLISTED = "in a restricted category", "in an unlisted thread"
+
 _ORDINARY, _WHISPER = 1, 4
 _LIKE = 2
 
@@ -32,13 +34,21 @@ class Forum:
     include_private: bool = False
 
 
-def read_categories(payload: Payload) -> dict[int, Category]:
+def category_entries(payload: Payload) -> dict[int, Payload]:
     """The categories of /site.json, /categories.json or /c/ID/show.json."""
     found = list(payload.get("category_list", payload).get("categories", ()))
     found += [child for parent in found for child in parent.get("subcategory_list") or ()]
     if "category" in payload:
         found.append(payload["category"])
-    return {entry["id"]: Category(entry["name"], bool(entry.get("read_restricted"))) for entry in found}
+    return {entry["id"]: entry for entry in found}
+
+
+def to_category(entry: Payload) -> Category:
+    return Category(entry["name"], bool(entry.get("read_restricted")))
+
+
+def read_categories(payload: Payload) -> dict[int, Category]:
+    return {number: to_category(entry) for number, entry in category_entries(payload).items()}
 
 
 def question_id(topic_id: int | str) -> str:
@@ -53,13 +63,15 @@ def tag_names(topic: Payload) -> list[str]:
 def why_thread_is_left_out(topic: Payload, forum: Forum) -> str | None:
     if topic.get("deleted_at"):
         return "deleted"
-    if forum.include_private:
-        return None
+    return None if forum.include_private else _why_thread_is_private(topic, forum)
+
+
+def _why_thread_is_private(topic: Payload, forum: Forum) -> str | None:
     if topic.get("archetype") == "private_message":
         return "private message"
     if (category := forum.categories.get(topic.get("category_id", 0))) and category.restricted:
-        return "in a restricted category"
-    return "in an unlisted thread" if topic.get("visible") is False else None
+        return RESTRICTED
+    return UNLISTED if topic.get("visible") is False else None
 
 
 def why_post_is_left_out(post: Payload, forum: Forum) -> str | None:
@@ -104,6 +116,8 @@ def to_post(post: Payload, topic: Payload, forum: Forum) -> Post | str:
         body=post.get("cooked") or None,
         author_name=author and (post.get("name") or author),
         url=forum.url and f"{forum.url}/t/{topic.get('slug') or '-'}/{topic['id']}/{post['post_number']}",
+        account=str(post["user_id"]) if author and post.get("user_id") else None,
+        private=post.get("post_type") == _WHISPER or _why_thread_is_private(topic, forum) is not None,
     )
     return reply if post["post_number"] > 1 else _as_question(reply, topic, forum)
 
@@ -113,10 +127,15 @@ def to_thread(topic: Payload, forum: Forum) -> FetchedThread:
     posts, stream = topic["post_stream"]["posts"], topic["post_stream"].get("stream")
     whole = stream is not None and {post["id"] for post in posts} >= set(stream)
     thread = FetchedThread(
-        question_id(topic["id"]), whole=whole or why_thread_is_left_out(topic, forum) is not None
+        question_id(topic["id"]),
+        whole=whole or why_thread_is_left_out(topic, forum) is not None,
+        group=topic.get("category_id"),
     )
+    replies = {post["post_number"]: str(post["id"]) for post in posts if post["post_number"] > 1}
     for post in sorted(posts, key=lambda post: post["post_number"]):
-        thread.add(to_post(post, topic, forum))
+        if isinstance(read := to_post(post, topic, forum), Post):
+            read = read._replace(reply_to=replies.get(post.get("reply_to_post_number")))
+        thread.add(read)
     if not thread.whole:
         thread.problem = f"Only {len(posts)} posts of thread {topic['id']} were given; it may have more."
     return thread

@@ -2,22 +2,34 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from threadwise import progress
 from threadwise.errors import ThreadwiseError
-from threadwise.sources.discourse.payloads import Forum, read_categories, to_thread
+from threadwise.sources.discourse.payloads import Category, Forum, Payload, read_categories, to_thread
 from threadwise.sources.protocol import Batch, Cursor, Source
 from threadwise.sources.sync import MALFORMED, FetchedThread, to_batch
 
 _CATEGORY_FILES = ("categories.json", "site.json")
-_NUMBERS = {"id", "user_id", "category_id", "post_number", "post_type", "count", "stream"}
+_NUMBERS = {
+    "id",
+    "user_id",
+    "category_id",
+    "post_number",
+    "reply_to_post_number",
+    "post_type",
+    "count",
+    "stream",
+}
 _WHOLE = re.compile(r"-?[0-9]{1,18}")
 _FILES_PER_BATCH = 1000
 _FILES_TO_LOOK_AT = 50
+_UNCHECKED = "in a category that may be restricted"
+_REMEDY = "Save the forum's /site.json beside the threads, logged in as when they were saved."
 
 
 def saved_discourse_source(path: Path, *, include_private: bool = False) -> Source | None:
@@ -43,21 +55,52 @@ class SavedThreads:
                 forum.categories.update(read_categories(_load(file)))
             except MALFORMED:
                 raise ThreadwiseError(f"{file} does not list Discourse categories. Save it again.") from None
+        # The threads whose category is not known to be public, by whether they were let in.
+        unchecked = Counter[bool]()
         with progress.task(f"Reading {self.path.name}", len(self.files)) as advance:
             for start in range(0, len(self.files), _FILES_PER_BATCH):
                 files = self.files[start : start + _FILES_PER_BATCH]
-                yield to_batch([thread for file in files if (thread := self._read(file, forum))])
+                yield to_batch([thread for file in files if (thread := self._read(file, forum, unchecked))])
                 advance(len(files))
+        if unchecked and not self.include_private:
+            problems = [
+                f"Nothing shows whether the category is restricted for {count:,} of the threads, which were "
+                f"{'imported' if is_kept else 'left out'}. {_REMEDY}"
+                for is_kept, count in unchecked.items()
+            ]
+            yield replace(to_batch([]), problems=problems)
 
-    def _read(self, file: Path, forum: Forum) -> FetchedThread | None:
+    def _read(self, file: Path, forum: Forum, unchecked: Counter[bool]) -> FetchedThread | None:
         try:
             topic = _load(file)
-            return to_thread(topic, forum) if "post_stream" in topic else None
+            return _screened(topic, forum, unchecked) if "post_stream" in topic else None
         except (*MALFORMED, RecursionError):
             problem = f"{file} is damaged or is not a Discourse thread. Save it again from /t/ID.json."
             if file == self.path:
                 raise ThreadwiseError(problem) from None
             return FetchedThread(file.name, whole=False, problem=problem)
+
+
+def _screened(topic: Payload, forum: Forum, unchecked: Counter[bool]) -> FetchedThread:
+    """A thread does not say whether its category is restricted, but what a visitor could save is public."""
+    number, logged_in = topic.get("category_id"), _was_logged_in(topic)
+    if number is None or number in forum.categories or logged_in is False:
+        return to_thread(topic, forum)
+    # A list of categories that was saved by a visitor lacks just the restricted ones.
+    is_suspect = bool(logged_in or forum.categories)
+    unchecked[not is_suspect] += 1
+    category = Category.unnamed(number)._replace(restricted=is_suspect)
+    thread = to_thread(topic, replace(forum, categories={number: category}))
+    if is_suspect and not forum.include_private:
+        return FetchedThread(thread.id, skipped=Counter({_UNCHECKED: thread.skipped.total()}), whole=False)
+    return thread
+
+
+def _was_logged_in(topic: Payload) -> bool | None:
+    """Whether whoever saved a thread had an account or a key. Discourse counts drafts only for those."""
+    if topic.get("draft_sequence") is not None or (topic.get("details") or {}).get("can_create_post"):
+        return True
+    return False if "draft_sequence" in topic else None
 
 
 def _load(file: Path) -> Any:

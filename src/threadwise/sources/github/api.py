@@ -1,34 +1,31 @@
 """The discussions of one repository."""
 
-import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
 from threadwise.errors import ThreadwiseError
 from threadwise.sources.github import queries
+from threadwise.sources.github.graphql import GraphQL, connections, nodes
 from threadwise.sources.github.payloads import Payload, label_names, to_question, to_reply
-from threadwise.sources.http import (
-    MAX_ATTEMPTS,
-    Client,
-    FetchError,
-    RateLimitError,
-    asked_wait,
-    parse_url,
-    site_name,
+from threadwise.sources.http import Client, parse_url, site_name
+from threadwise.sources.protocol import Cursor, Source
+from threadwise.sources.sync import (
+    FetchedThread,
+    Listed,
+    ListedThreads,
+    Page,
+    SingleThread,
+    Survey,
+    ThreadList,
+    digest,
 )
-from threadwise.sources.protocol import Source
-from threadwise.sources.sync import FetchedThread, Listed, ListedThreads, SingleThread, digest
 
-API_VARIABLE = "THREADWISE_GITHUB_API"
-_API = "https://api.github.com/graphql"
 _PATH = re.compile(
     r"/(?P<owner>[\w.-]+)/(?P<name>[\w.-]+?)(?:\.git)?"
     r"(?:/discussions(?:/(?P<number>\d{1,9})|/categories/(?P<category>[^/]+))?)?/?"
 )
-# What GitHub asks of a client that is limited and is not told for how long.
-_USUAL_WAIT_SECONDS = 60
 
 
 def github_source(url: str, client: Client, *, max_threads: int | None, tags: Sequence[str]) -> Source | None:
@@ -53,85 +50,73 @@ class Discussions:
     ) -> None:
         self.site = f"github.com/{owner}/{name}".lower()
         self._repository = {"owner": owner, "name": name}
-        self._client, self._category = client, category
+        self._api, self._category = GraphQL(client), category
         self._tags = {tag.lower() for tag in tags}
-        self._api = os.environ.get(API_VARIABLE) or _API
-        if not (token := (os.environ.get("GITHUB_TOKEN") or os.environ.get("GH_TOKEN", "")).strip()):
-            raise ThreadwiseError(
-                "GitHub serves discussions only with a token. Set GITHUB_TOKEN to one that can read them."
-            )
-        client.authorise(self._api, {"Authorization": f"Bearer {token}"})
+        # The repository's own number, which outlasts a change of name.
+        self._number: int | None = None
 
-    def list_threads(self) -> Iterator[Listed]:
-        def page(after: str | None) -> Any:
-            repository = self._in_repository(queries.DISCUSSIONS, after=after)
-            if repository.get("hasDiscussionsEnabled") is False:
-                raise ThreadwiseError(f"{self.site} has Discussions turned off. Check the address.")
-            return repository["discussions"]
+    def survey(self, memory: Cursor) -> Survey:
+        self._number = memory.get("repository")
+        return Survey({"main": ThreadList(self._pages)})
 
-        for discussion in _nodes(page(None), page):
-            labels = {label.lower() for label in label_names(discussion)}
-            if self._category in (None, discussion["category"]["slug"]) and (
-                not self._tags or self._tags & labels
-            ):
-                active = datetime.fromisoformat(discussion["updatedAt"]).timestamp()
-                yield Listed(str(discussion["number"]), active, digest(discussion))
+    def memory(self) -> Cursor:
+        return {"repository": self._number}
 
     def thread(self, thread_id: str) -> FetchedThread:
+        pager = self._api.pager(queries.DISCUSSION, 50, number=int(thread_id), **self._repository)
+
         def page(after: str | None) -> Any:
-            return self._in_repository(queries.DISCUSSION, number=int(thread_id), after=after)["discussion"]
+            return self._repository_in(pager(after))["discussion"]
 
         if (discussion := page(None)) is None:
             return FetchedThread(thread_id, problem=f"{self.site} has no discussion {thread_id}.")
         thread = FetchedThread(thread_id, [to_question(discussion)])
-        for comment in _nodes(discussion["comments"], lambda after: page(after)["comments"]):
-            for post in (comment, *self._replies(comment)):
-                thread.add(to_reply(post, discussion))
+        for comment in nodes(discussion["comments"], lambda after: page(after)["comments"]):
+            thread.add(to_reply(comment, discussion))
+            for reply in self._replies(comment):
+                thread.add(to_reply(reply, discussion, comment))
         return thread
 
-    def _replies(self, comment: Payload) -> Iterator[Payload]:
-        return _nodes(
-            comment["replies"],
-            lambda after: self._query(queries.REPLIES, id=comment["id"], after=after)["node"]["replies"],
+    def _pages(self, place: str | None) -> Iterator[Page]:
+        pager = self._api.pager(queries.DISCUSSIONS, 100, **self._repository)
+
+        def page(after: str | None) -> Any:
+            return self._repository_in(pager(after))["discussions"]
+
+        for discussions, after in connections(page(place), page):
+            listed = [
+                Listed(
+                    str(found["number"]),
+                    datetime.fromisoformat(found["updatedAt"]).timestamp(),
+                    digest(found),
+                )
+                for found in discussions
+            ]
+            wanted = [
+                entry for entry, found in zip(listed, discussions, strict=True) if self._is_wanted(found)
+            ]
+            yield Page(wanted, [entry.active for entry in listed], after)
+
+    def _is_wanted(self, discussion: Payload) -> bool:
+        labels = {label.lower() for label in label_names(discussion)}
+        return self._category in (None, discussion["category"]["slug"]) and (
+            not self._tags or bool(self._tags & labels)
         )
 
-    def _in_repository(self, query: str, **variables: Any) -> Any:
-        if (repository := self._query(query, **self._repository, **variables)["repository"]) is None:
+    def _replies(self, comment: Payload) -> Iterator[Payload]:
+        pager = self._api.pager(queries.REPLIES, 100, id=comment["id"])
+        return nodes(comment["replies"], lambda after: pager(after)["node"]["replies"])
+
+    def _repository_in(self, data: Payload) -> Any:
+        """Each of these faults would make every discussion look deleted."""
+        if (repository := data["repository"]) is None:
             raise ThreadwiseError(f"{self.site} does not exist, or the token cannot read it. Check both.")
+        if repository["hasDiscussionsEnabled"] is False:
+            raise ThreadwiseError(f"{self.site} has Discussions turned off. Check the address.")
+        if self._number not in (None, repository["databaseId"]):
+            raise ThreadwiseError(
+                f"{self.site} is now the name of another repository than the one that was imported. "
+                "Stop syncing it with `threadwise import --drop`."
+            )
+        self._number = repository["databaseId"]
         return repository
-
-    def _query(self, query: str, **variables: Any) -> Any:
-        """GraphQL reports most errors with status 200. What was not found is None in the data."""
-        for _ in range(MAX_ATTEMPTS):
-            try:
-                response = self._client.post(self._api, {"query": query, "variables": variables})
-            except FetchError as error:
-                if error.status == 401:
-                    raise ThreadwiseError(
-                        "GitHub refused the token. Set GITHUB_TOKEN to a valid one."
-                    ) from None
-                if error.status == 403 and error.response and b"rate limit" in error.response.content:
-                    self._client.pause(self._api, _USUAL_WAIT_SECONDS)
-                    continue
-                raise
-            answer = response.json()
-            errors = [error for error in answer.get("errors") or () if error.get("type") != "NOT_FOUND"]
-            if not errors:
-                return answer["data"]
-            if not str(errors[0].get("type")).startswith("RATE_LIMIT"):
-                raise FetchError(f"GitHub answered: {self._client.without_keys(errors[0]['message'])}")
-            wait = asked_wait(response)
-            self._client.pause(self._api, _USUAL_WAIT_SECONDS if wait is None else wait)
-        raise RateLimitError("GitHub keeps answering that the token's limit is spent. Try again in an hour.")
-
-
-def _nodes(connection: Payload, next_page: Callable[[str], Payload]) -> Iterator[Payload]:
-    followed = set()
-    while True:
-        yield from filter(None, connection["nodes"])
-        if not connection["pageInfo"]["hasNextPage"]:
-            return
-        if (after := connection["pageInfo"]["endCursor"]) in followed:
-            raise FetchError("GitHub sent the same page twice. Try again later.")
-        followed.add(after)
-        connection = next_page(after)

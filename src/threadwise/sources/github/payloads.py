@@ -23,17 +23,21 @@ def to_question(discussion: Payload) -> Post:
     )
 
 
-def to_reply(comment: Payload, discussion: Payload) -> Post | str:
-    """A comment or a reply to one, or the reason why it is left out."""
+def to_reply(comment: Payload, discussion: Payload, above: Payload | None = None) -> Post | str:
+    """A comment or a reply to the one `above`, or the reason why it is left out."""
     if comment.get("deletedAt"):
         return "deleted"
     if comment.get("isMinimized"):
         return "hidden"
-    # Comments and discussions are numbered apart, so the prefix keeps their ids from colliding.
-    reply = _post(f"c{comment['databaseId'] or comment['id']}", str(discussion["number"]), comment)
-    return reply._replace(
-        accepted=comment.get("isAnswer") if discussion["category"]["isAnswerable"] else None
+    return _post(_reply_id(comment), str(discussion["number"]), comment)._replace(
+        accepted=comment.get("isAnswer") if discussion["category"]["isAnswerable"] else None,
+        reply_to=_reply_id(above) if above else None,
     )
+
+
+def _reply_id(comment: Payload) -> str:
+    """Comments and discussions are numbered apart, so the prefix keeps their ids from colliding."""
+    return f"c{comment['databaseId'] or comment['id']}"
 
 
 def _post(post_id: str, parent_id: str | None, payload: Payload) -> Post:
@@ -50,4 +54,6 @@ def _post(post_id: str, parent_id: str | None, payload: Payload) -> Post:
         body=payload["body"] or None,
         author_name=login,
         url=payload["url"],
+        account=str(author["databaseId"]) if login and author.get("databaseId") else None,
+        private=False,
     )

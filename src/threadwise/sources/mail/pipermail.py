@@ -1,6 +1,7 @@
 """A Pipermail archive on the web."""
 
 import re
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,6 +23,8 @@ _ARCHIVE_FILE = re.compile(r".*(?:\d{4}[\w-]*\.txt|\.mbox)(?:\.gz)?")
 _LIST = re.compile(r".*?/pipermail/[^/]+")
 # How long a message is remembered in the cursor, for replies that name only their parent.
 _MEMORY_SECONDS = 180 * 86400
+# Mail is held for moderation, and the gzipped files lag behind, so a file grows after the next has begun.
+_OPEN_FILES, _OPEN_SECONDS = 2, 45 * 86400
 
 
 def pipermail_source(url: str, client: Client, *, max_threads: int | None) -> Source | None:
@@ -47,7 +50,7 @@ def pipermail_source(url: str, client: Client, *, max_threads: int | None) -> So
 
 @dataclass(frozen=True)
 class Pipermail:
-    """`urls` are oldest first. The cursor holds the `finished` ones, and recent headers and threads."""
+    """`urls` are oldest first. The cursor holds the `closed` ones, and recent headers and threads."""
 
     client: Client
     urls: Sequence[str]
@@ -65,11 +68,12 @@ class Pipermail:
                 yield from self._newest(self.max_threads, Path(folder))
 
     def _everything(self, cursor: Cursor, folder: Path) -> Iterator[Batch]:
-        finished = list(cursor.get("finished", ()))
+        # Format 1 closed a file as soon as there was a later one.
+        closed = list(cursor.get("closed", cursor.get("finished", [])[:-1]))
         recent = {id: Header(*fields) for id, fields in cursor.get(TRACES, {}).items()}
         settled = dict(cursor.get("settled", {}))
         for url in self.urls:
-            if _period(url) in finished:
+            if _period(url) in closed:
                 continue
             try:
                 file = self._download(url, folder)
@@ -90,9 +94,9 @@ class Pipermail:
                 id: header._replace(ancestors=[]) for id, header in recent.items() if header.sent > horizon
             }
             settled = {id: threads[id] for id in recent}
-            if url != self.urls[-1]:
-                finished.append(_period(url))
-            cursor = {"finished": list(finished), "settled": settled, TRACES: dict(recent)}
+            if url not in self.urls[-_OPEN_FILES:] and not _has_recent_mail(headers):
+                closed.append(_period(url))
+            cursor = {"closed": list(closed), "settled": settled, TRACES: dict(recent)}
             yield Batch(to_table([]), cursor=cursor)
 
     def _newest(self, limit: int, folder: Path) -> Iterator[Batch]:
@@ -120,6 +124,11 @@ class Pipermail:
                 f"{url} is not a mail archive. If the list needs a log-in, save its files and import them."
             )
         return file
+
+
+def _has_recent_mail(headers: Sequence[Header | None]) -> bool:
+    """Mail with a date years ahead gets files of its own, so the present one need not be among the last."""
+    return any(0 <= time.time() - header.sent < _OPEN_SECONDS for header in headers if header)
 
 
 def _period(url: str) -> str:

@@ -41,7 +41,7 @@ _DROPPED_PARAMETER = re.compile(
     r"|filter\w*|prefix\w*|(?:answer)?tab|style\w*|lang\w*)=",
     re.I,
 )
-_PATH_SESSION = re.compile(r";jsessionid=[^/?]*", re.I)
+_PATH_NOISE = re.compile(r";jsessionid=[^/?]*|/(?:sort|scope|direction):[^/?]*", re.I)
 _SEPARATOR = re.compile(r"([&;])")
 _AVOIDED = re.compile(
     r"\.(?:jpe?g|png|gif|webp|svg|ico|css|js|json|xml|rss|atom|pdf|zip|gz|7z|rar|exe|dmg|torrent|mp[34]|txt)"
@@ -68,7 +68,7 @@ _INDEX_OF_POST = re.compile(r"(/t/[^/?]+/\d+|/(?:topic|questions)/\d+/[^/?]*[a-z
 _PAGE = re.compile(
     r"(?<=[?&;])(?:page|paged|pg|pagenum(?:ber)?|page_?no|start|offset|st|seite)=(\d{1,9})(?:[&;]|$)"
     r"|(?:(?<=topic=)|(?<=board=)|(?<=topic,)|(?<=board,))(?P<kept>\d+)\.(\d{1,9})"
-    r"|/(?:page|seite)[-_/]?(\d{1,9})(?=/?(?:$|\?)|\.html?$)"
+    r"|/(?:page|seite)[-_/:]?(\d{1,9})(?=/?(?:$|\?)|\.html?$)"
     r"|/p(\d{1,4})(?=/?$)|[-_]page[-_]?(\d{1,9})(?=\.html?$)|/index(\d{1,9})\.html?$",
     re.I,
 )
@@ -77,11 +77,13 @@ _THREAD = re.compile(
     r"|(?:topic|thread)s?\.\w{3,4}(?:\?(?:.*[&;])?id=|[?/])(\d+)"
     r"|/t/(?:(?!\d+/)[^/?]+/)?(\d+)(?:/\d+|\.html?)?/?(?:$|\?)"
     r"|[/?](?:threads?|topics?|themen?|discussions?|questions|d)/"
-    r"(?:[^/?]*\.(\d+)(?=$|[/?&])|(\d+(?:/\d{4,})?)(?=$|[/?&.-])|(?!tagged\b)([^/?.]+)/?$)"
+    r"(?:[^/?]*\.(\d+)(?=$|[/?&])|(\d+(?:/\d{4,})?)(?=$|[/?&.-])|(?!tagged\b|tags:|page:|ask/?$)([^/?.]+)/?$)"
     r"|/viewthread-(\d+-\d+)|/(?:view)?(?:thread|topic)[-_,]?(\d+)(?=$|[-./?])"
     r"|-t(\d+)\.html?$|/t[ad]-p/(\d+)",
     re.I,
 )
+# Its key is its whole path, from which the ids of stored posts were made.
+_QUESTION = re.compile(r"[^?]*/question/\d+/[^/?]+(?=/?(?:$|\?))")
 _BOARD = re.compile(
     r"[?&;](?:f|fid|board|forum|(?:forum|board|cat)_?id|showforum)=(\d+)"
     r"|forum(?:display)?\.\w{3,4}(?:\?(?:.*[&;])?id=|[?/])(\d+)"
@@ -104,7 +106,7 @@ def host_of(url: str) -> str:
 def locate(url: str) -> Address:
     """The address of a full URL."""
     parts = urlsplit(url)
-    target = _PATH_SESSION.sub("", parts.path) or "/"
+    target = _PATH_NOISE.sub("", parts.path) or "/"
     if query := _without_noise(parts.query):
         target += f"?{query}"
     if _THREAD.search(target):
@@ -117,6 +119,8 @@ def locate(url: str) -> Address:
     kind, key = Kind.UNKNOWN, unquote(first).rstrip("/") or "/"
     if known := _THREAD.search(first):
         kind, key = Kind.THREAD, unquote(known[known.lastindex or 0])
+    elif known := _QUESTION.match(first):
+        kind, key = Kind.THREAD, unquote(known[0])
     elif known := _BOARD.search(first):
         kind, key = Kind.BOARD, f"board {known[known.lastindex or 0]}"
     # A thread or a board may itself be called "help" or "search".

@@ -98,10 +98,11 @@ def _orderliness(column: Sequence[Written]) -> float:
 
 
 def _seems_other(features: PageFeatures, date: Node) -> bool:
-    """Whether a date's class, or the words after it, suggest that it is not when the post was made."""
+    """Whether a date's class, or the words beside it, suggest that it is not when the post was made."""
     names = " ".join(above.names for above in date.lineage(3) if above.end - above.index < 20)
-    if not date.tag and date.parent and date.parent.end - date.parent.index < 6:
-        names += features.tree.text(date.parent)[-30:]
+    if date.parent and date.parent.end - date.parent.index < 6:
+        words = features.tree.text(date.parent)
+        names += words.partition(features.tree.text(date) or " ")[0][-30:] if date.tag else words[-30:]
     return "publish" not in names and OTHER_DATE.search(names) is not None
 
 

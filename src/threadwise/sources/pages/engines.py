@@ -58,6 +58,12 @@ ENGINES = {
     "MyBB": Engine("div.post[id^=post_]", ".post_body[id^=pid_]", ".author_information .largetext"),
     "Flarum": Engine("article", "article [class~=Post-body]", ".PostUser-name"),
     "NodeBB": Engine("[component=post]", "[component=post] [component='post/content']", "a[data-username]"),
+    "Askbot": Engine(
+        ".js-question, .js-answer",
+        ".js-post .post-body .js-editable-content",
+        extra=".js-post-comments",
+        accepted=".js-accepted-answer",
+    ),
     "Stack Exchange": Engine(
         "#question, .answer",
         "#question .js-post-body, .answer .js-post-body, .postcell .post-text, .answercell .post-text",

@@ -7,7 +7,7 @@ from statistics import mean
 from threadwise.sources.pages.addresses import PROFILE, Kind, host_of, locate
 from threadwise.sources.pages.page_features import PageFeatures, between
 from threadwise.sources.pages.structure import Region
-from threadwise.sources.pages.tree import Tree
+from threadwise.sources.pages.tree import Node, Tree
 
 _TRAIL = (
     "[itemtype$=BreadcrumbList] a, [class*=breadcrumb i] a, [id*=breadcrumb i] a, .crumbs a,"
@@ -66,7 +66,10 @@ def _headline(features: PageFeatures, region: Region, threads_only: bool) -> tup
     own = locate(tree.url)
     hosts = host_of(tree.url), host_of(tree.canonical)
     opening = features.texts_in(body.index, body.end)[: 1 if threads_only else 2]
-    for link in between(tree.links, region.start, opening[-1].end if opening else body.index):
+    leading = between(tree.links, region.start, opening[-1].end if opening else body.index)
+    # A row may give its counts and its author before its title.
+    titles = [link for link in between(tree.links, region.start, region.end) if _is_heading(link)]
+    for link in [*leading, *([] if threads_only else titles)]:
         text, url = tree.text(link), tree.resolve(link.get("href"))
         if len(text) < 3 or not url or features.roles[link.index] or PROFILE.search(url):
             continue
@@ -78,3 +81,7 @@ def _headline(features: PageFeatures, region: Region, threads_only: bool) -> tup
         if address.kind is not Kind.UNKNOWN or host_of(url) in hosts:
             return text, address.key, address.kind is not Kind.UNKNOWN
     return None
+
+
+def _is_heading(link: Node) -> bool:
+    return link.parent is not None and link.parent.tag in ("h2", "h3", "h4")

@@ -1,15 +1,19 @@
 """Discourse's post, topic and solved events."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 
+from threadwise.errors import ThreadwiseError
 from threadwise.posts import to_time
-from threadwise.sources.discourse.api import Address, Discourse
+from threadwise.sources.discourse.addresses import Address
+from threadwise.sources.discourse.categories import Categories
+from threadwise.sources.discourse.connection import Connection, is_withheld
 from threadwise.sources.discourse.payloads import (
     Category,
     Forum,
     Payload,
     question_id,
-    read_categories,
     to_post,
     topic_of,
     why_thread_is_left_out,
@@ -39,21 +43,29 @@ def read_event(name: str, payload: Payload, forum: Forum) -> Event:
 
 def fetch_category(address: Address, number: int) -> Category:
     """A category that the forum will not show is restricted."""
-    client = Client(timeout=_SILENCE_SECONDS)
-    # This gives the client the forum's key, if there is one.
-    site = Discourse(address, client).site
-    try:
-        answer = client.get(f"{address.root}/c/{number}/show.json")
-    except FetchError as error:
-        if error.status not in (403, 404):
+    with _asking(address) as connection:
+        return Categories(connection).ask(number) or Category.unnamed(number)._replace(restricted=True)
+
+
+def is_unlisted(address: Address, number: int) -> bool:
+    """Anyone who may read its category may read an unlisted thread, so one that is withheld is not that."""
+    with _asking(address) as connection:
+        try:
+            return connection.get(f"/t/{number}.json").get("visible") is False
+        except FetchError as error:
+            if is_withheld(error):
+                return False
             raise
-        with readable(f"A refusal by {site}"):
-            # A firewall's refusal, or a demand to log in, says nothing of the category.
-            if error.response and error.response.json()["error_type"] in ("invalid_access", "not_found"):
-                return Category.unnamed(number)._replace(restricted=True)
-        raise
-    with readable(f"Category {number} of {site}"):
-        return read_categories(answer.json())[number]
+
+
+@contextmanager
+def _asking(address: Address) -> Iterator[Connection]:
+    """Whatever goes wrong is the forum's fault, so that the event is sent again."""
+    try:
+        with readable(f"An answer of {address.root}"):
+            yield Connection(address.root, Client(timeout=_SILENCE_SECONDS))
+    except ThreadwiseError as error:
+        raise FetchError(str(error)) from None
 
 
 def _post_in(payload: Payload) -> Payload:
@@ -75,7 +87,7 @@ def _post_event(name: str, payload: Payload, forum: Forum) -> Event:
         # Marking leaves `updated_at` as it was, so marks count in the order in which they arrive.
         return Write(post._replace(accepted=_MARKS[name]), ("accepted",), subject_of("mark", id), now)
     # These events carry no likes, and no tags.
-    edited = ("parent_id", "author", "author_name", "body", "url", *["title"] * bool(post.title))
+    edited = ("parent_id", "author", "author_name", "account", "body", "url", *["title"] * bool(post.title))
     columns = () if name == "post_created" else edited
     return Write(post, columns, subject_of("post", id), updated, recovers=name == "post_recovered")
 

@@ -7,7 +7,7 @@ from threadwise.sources.github.payloads import Payload, to_question, to_reply
 from threadwise.sources.webhooks.events import DELETED, Event, Removal, Write, subject_of
 
 EVENTS = ("discussion", "discussion_comment")
-_TEXT = ("author", "author_name", "body", "url")
+_TEXT = ("author", "author_name", "account", "body", "url")
 
 
 def site_of(payload: Payload) -> str:
@@ -49,7 +49,8 @@ def _comment_event(action: str, comment: Payload, discussion: Payload) -> Event:
 
 def _reply(comment: Payload, discussion: Payload) -> Post:
     fields = {**_as_post(comment), "databaseId": comment["id"], "isAnswer": False}
-    reply = to_reply(fields, _as_discussion(discussion))
+    above = {"databaseId": comment["parent_id"]} if comment.get("parent_id") else None
+    reply = to_reply(fields, _as_discussion(discussion), above)
     assert isinstance(reply, Post), "an event never says that a comment is hidden"
     return reply
 
@@ -70,7 +71,7 @@ def _as_discussion(discussion: Payload) -> Payload:
 def _as_post(post: Payload) -> Payload:
     user = post.get("user") or {}
     return {
-        "author": {"login": user.get("login"), "__typename": user.get("type")},
+        "author": {"login": user.get("login"), "__typename": user.get("type"), "databaseId": user.get("id")},
         "createdAt": post["created_at"],
         "body": post["body"],
         "url": post.get("html_url"),
