@@ -275,6 +275,16 @@ def test_a_thread_that_is_gone_or_private_leaves_unless_all_are_refused(serve, r
     assert "/viewtopic.php?t=2" not in Run(server, cursor=run.cursor).requests
 
 
+def test_a_thread_that_was_merged_into_another_leaves(serve):
+    forum = Forum(threads=4)
+    server = serve(forum)
+    cursor = Run(server).cursor
+    forum.threads[4] += forum.threads.pop(2)
+    forum.overrides["/viewtopic.php?t=2"] = (301, {"Location": "/viewtopic.php?t=4"})
+    run = Run(server, cursor=cursor)
+    assert (sorted(run.questions), sorted(run.whole)) == (["1", "3", "4"], ["1", "2", "3", "4"])
+
+
 def test_a_thread_imported_alone_leaves_when_it_is_deleted(serve):
     forum = Forum()
     server = serve(forum)

@@ -51,6 +51,15 @@ def test_a_passing_refusal_deletes_nothing(keyed_forum, sync, fault):
     assert sync(keyed_forum.url).deleted == 0
 
 
+def test_a_synced_forum_behind_a_firewall_is_not_crawled_instead(forum, sync):
+    forum.add_topic()
+    sync(forum.url)
+    forum.fail("/latest.json", Reply(b"<h1>Blocked</h1>", 403))
+    forum.answer = lambda request: Reply(b"<h1>The forum</h1>")
+    with pytest.raises(ThreadwiseError, match="other ids"):
+        sync(forum.url)
+
+
 def test_a_missing_key_does_not_delete_the_private_threads(keyed_forum, store, sync, monkeypatch):
     keyed_forum.add_topic(category_id=STAFF)
     sync(keyed_forum.url, include_private=True)

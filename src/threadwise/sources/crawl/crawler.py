@@ -26,6 +26,11 @@ _BATCH_SHARE = 0.01
 
 class Crawl:
     def __init__(self, site: Site, cursor: Cursor, max_threads: int | None) -> None:
+        if cursor and "marks" not in cursor:
+            raise ThreadwiseError(
+                f"{site.url} no longer answers as the service that was imported from it, and a crawl would "
+                "give its posts other ids. Check whether a firewall is refusing Threadwise."
+            )
         self._site, self._cursor = site, cursor
         self._visited, self._rotation = Visited(cursor), Rotation(cursor)
         self._gathering = Gathering(site, self._visited, max_threads or math.inf)

@@ -37,9 +37,13 @@ class Gathering:
         if posts := self.posts_on(page, own):
             if own.key == address.key or not self._visited.was_read(own):
                 self.keep(read_thread(self._site, page, posts))
-            if own.key != address.key:
-                # It was merged into that thread, or is now known by another title.
+            # A stored thread that leads to another was merged into it, or is now known by another title.
+            if (
+                own.key != address.key
+                and self._visited.urls.get(thread_id(address.key)) == address.first_page
+            ):
                 self.remove(address)
+            self._visited.read.add(thread_id(address.key))
         elif address.kind is Kind.THREAD or self._visited.is_known(address):
             self.miss(address, None)
         else:
