@@ -18,7 +18,7 @@ class Status(StrEnum):
     not_a_question = "not_a_question"
 
 
-STATUS = pl.Enum(list(Status))
+STATUS = pl.Enum(Status)
 
 # A row a post, in its thread's order. No row depends on a later post, so a thread's last row up to any
 # moment is its status at that moment.

@@ -1,0 +1,53 @@
+"""Posts that leave a thread as it was: a bot's, and one that only calls someone else in."""
+
+import re
+
+import polars as pl
+
+from threadwise.posts import IS_QUESTION
+from threadwise.text.markup import read_body
+from threadwise.threads.bots import is_bot
+
+_LONGEST = 1_500
+_USER_PAGE = re.compile(r"/(?:u|users?|members?|profile|team)/|github\.com/[\w-]+$")
+_NAMES = (
+    r"(?:(?:@[\w.-]+|and|or|cc|ping|fyi|hi|hey|paging"
+    r"|all|everyone|here|channel|staff|admins|moderators)\W*)"
+)
+_REQUEST = (
+    r"(?:(?:can|could|would|will) (?:one of |any of |either of )?you|please|maybe you can|do you)"
+    r"(?: please| maybe)? "
+    r"(?:(?:take|have) a look|look|help(?: out)?|chime in|weigh in|advise|answer|know"
+    r"|have any (?:ideas?|thoughts))"
+    r"(?: (?:at|into|with|on|about))?(?: (?:this|it|here)(?: (?:question|one|thread|topic|issue))?)?"
+    r"|any (?:ideas?|thoughts)(?: (?:here|on this))?"
+)
+_CALL = re.compile(rf"\W*(?>{_NAMES}*)(?:(?:{_REQUEST})\W*(?>{_NAMES}*))?(?:(?:please|thanks|thank you)\W*)?")
+
+
+def mark_asides(posts: pl.DataFrame) -> pl.DataFrame:
+    """Add `bot`, for a program's posts, and `aside`, for replies that change nothing."""
+    users = posts.select("author", "author_name").rows()
+    bots = {user for user in set(users) if is_bot(user[0] or "", user[1])}
+    body = pl.col("body")
+    may_call = (
+        ~IS_QUESTION
+        & (pl.col("author") != pl.col("asker")).fill_null(True)
+        & (body.str.len_bytes() < _LONGEST)
+        & body.str.contains("@|take a look at this")
+    )
+    calls = [only_calls(text) for text in posts.select(pl.when(may_call).then(body)).to_series().to_list()]
+    bot = pl.Series([user in bots for user in users], dtype=pl.Boolean)
+    aside = ~IS_QUESTION & (bot | pl.Series(calls, dtype=pl.Boolean))
+    return posts.with_columns(bot=bot, aside=aside)
+
+
+def only_calls(source: str | None) -> bool:
+    """Whether a body is no more than "@ann could you take a look at this question?" or "cc @bob"."""
+    if source is None:
+        return False
+    body = read_body(source)
+    text = " ".join(body.text.lower().split())
+    # A forum links each mention to its user's page. Any other link may be the answer.
+    points = any(not _USER_PAGE.search(link) for link in body.links)
+    return bool(text and not body.code and not points and _CALL.fullmatch(text))

@@ -1,0 +1,102 @@
+"""Threads laid out post by post: who spoke when, and what each post says."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from threadwise.threads.evidence import Evidence
+from threadwise.threads.reading import Reading, read_post, with_title
+from threadwise.threads.stream import Flags, Floats, Rows
+
+_GRAIN = 1 << 20
+# This many more English words than others show that a post is English, whatever its thread is in.
+_SURE = 2
+
+
+@dataclass(frozen=True)
+class Conversation:
+    """Row by row: each question, then its replies in order. Nothing of a row depends on a later one."""
+
+    posts: pl.DataFrame
+    readings: list[Reading]
+    evidence: Evidence
+
+    @classmethod
+    def of(cls, posts: pl.DataFrame) -> Self:
+        """From the posts of a frame from `in_threads`, with each thread's rows together."""
+        readings = [read_post(body) for body in posts["body"].to_list()]
+        headings = posts.select(pl.when(pl.col("parent_id").is_null()).then(pl.col("title", "category")))
+        for row, title in enumerate(headings["title"].to_list()):
+            if title:
+                readings[row] = with_title(readings[row], title)
+        return cls(
+            posts,
+            readings,
+            Evidence.of(readings, headings["title"].to_list(), headings["category"].to_list()),
+        )
+
+    @cached_property
+    def is_reply(self) -> Flags:
+        return self.posts["parent_id"].is_not_null().to_numpy()
+
+    @cached_property
+    def row(self) -> Rows:
+        return np.arange(self.posts.height)
+
+    @cached_property
+    def question(self) -> Rows:
+        """The row of each post's question."""
+        return np.maximum.accumulate(np.where(self.is_reply, 0, self.row))
+
+    @cached_property
+    def voice(self) -> Rows:
+        """The row of the author's first post in the thread. Each anonymous post is a voice of its own."""
+        first: dict[tuple[int, str], int] = {}
+        keys = zip(self.question.tolist(), self.posts["author"].to_list(), strict=True)
+        return np.array(
+            [row if key[1] is None else first.setdefault(key, row) for row, key in enumerate(keys)], np.intp
+        )
+
+    @cached_property
+    def by_asker(self) -> Flags:
+        """Replies by the user who asked."""
+        return self.is_reply & np.equal(self.voice, self.question)
+
+    @cached_property
+    def by_other(self) -> Flags:
+        return self.is_reply & ~self.by_asker
+
+    @cached_property
+    def foreign(self) -> Flags:
+        """Posts that the model cannot read. One too short to tell goes with the thread so far."""
+        own = self.evidence.foreignness
+        so_far = self.running_sum(own.clip(-_SURE, _SURE)[:, None])[:, 0]
+        return np.asarray((own >= 1) | (own > -_SURE) & (so_far > 0.5))
+
+    @cached_property
+    def places(self) -> list[list[str]]:
+        """The category and the tags of each post's thread."""
+        return [
+            [f"category {category}"] * bool(category) + [f"tag {tag}" for tag in tags or ()]
+            for category, tags in self.posts.select("category", "tags").iter_rows()
+        ]
+
+    def running_sum(self, values: Floats) -> Floats:
+        """For (posts, columns), the sum over the thread up to and with each post."""
+        # Whole numbers add exactly, so other threads of the batch leave no trace in the rounding.
+        exact = np.rint(values * _GRAIN).astype(np.int64)
+        running = np.cumsum(exact, axis=0)
+        return np.asarray((running - (running - exact)[self.question]) / _GRAIN)
+
+    def last_where(self, chosen: Flags, values: Floats) -> Floats:
+        """For (posts, columns), the values of the thread's latest chosen post before each, or zeros."""
+        latest = np.append(-1, np.maximum.accumulate(np.where(chosen, self.row, -1)))[:-1]
+        return np.where((latest >= self.question)[:, None], values[latest], 0)
+
+
+def by_thread(posts: pl.DataFrame) -> pl.DataFrame:
+    """A frame from `in_threads` with each thread's rows together, in the order asked."""
+    return posts.sort(pl.int_range(pl.len()).min().over("thread"), maintain_order=True)

@@ -1,0 +1,114 @@
+"""One thread followed post by post: the model's belief, and what people did that overrules it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from threadwise.threads.model import STATES
+from threadwise.threads.status import Status
+from threadwise.threads.steps import ANSWERS, Moves, Step
+
+# A thread is open from this chance on, whatever else is likelier: a hidden stuck asker is worse than a
+# spare entry.
+OPEN_FROM = 0.4
+_OPEN, _WAITING, _ANSWERED, _SOLVED = range(4)
+
+
+class Facts(NamedTuple):
+    """What is known of a post without reading it."""
+
+    id: str
+    is_question: bool
+    by_asker: bool
+    bot: bool
+    aside: bool
+    # An accepted reply, or a question whose title says that it is solved.
+    marked: bool
+    label: bool | None
+    # The status that someone gave the thread while this was its last post.
+    corrected: str | None
+
+
+@dataclass(slots=True)
+class Course:
+    question: Facts
+    # The chance of each of `STATES`, if the thread seeks help, and the chance that it seeks none.
+    belief: Sequence[float] = (1, 0, 0, 0)
+    tells: float = 0.0
+    # Someone has shown that it does seek help.
+    asks: bool = False
+    marked_by: str | None = None
+    # Whether every reply is labelled as no answer. None before the first.
+    all_refused: bool | None = None
+    status: Status = Status.open
+    confidence: float = 1.0
+    decided_by: str = ""
+
+    def take(self, post: Facts, step: Step) -> bool:
+        """Move on by one post, and say whether it is an answer."""
+        attempts = (step.attempts or post.marked) if post.label is None else post.label
+        if not post.aside or post.marked or post.label:
+            self._believe(post, step)
+            self._conclude(post, attempts)
+        if post.corrected:
+            self._correct(post.id, Status(post.corrected))
+        is_helper = not (post.is_question or post.by_asker or post.bot)
+        return attempts and is_helper and self.status != Status.not_a_question
+
+    def _believe(self, post: Facts, step: Step) -> None:
+        if post.marked:
+            self.marked_by = post.id
+        self.asks |= post.marked or bool(post.label)
+        if step.tells is not None:
+            self.tells = step.tells
+        if post.is_question:
+            return
+        self.all_refused = post.label is False and self.all_refused is not False
+        moves = _without_answering(step.moves) if post.label is False else step.moves
+        self.belief = _moved(self.belief, moves)
+        if post.label:
+            self.belief = _moved(self.belief, ANSWERS)
+        if self.all_refused:
+            self.belief = (1 - self.belief[_WAITING], self.belief[_WAITING], 0, 0)
+
+    def _conclude(self, post: Facts, attempts: bool) -> None:
+        if self.marked_by and not self.all_refused:
+            self.status, self.confidence, self.decided_by = Status.solved, 1.0, self.marked_by
+            return
+        tells = 0.0 if self.asks else 1.0 if self.question.bot else self.tells
+        chances = [(1 - tells) * share for share in self.belief]
+        state = _OPEN if chances[_OPEN] >= OPEN_FROM else chances.index(max(chances))
+        if chances[_OPEN] < OPEN_FROM and tells >= 0.5:
+            self.status, self.confidence, self.decided_by = Status.not_a_question, tells, self.question.id
+            return
+        status = STATES[state]
+        renews = (
+            post.by_asker
+            if status == Status.open
+            else attempts and status == Status.answered and not post.by_asker
+        )
+        if post.is_question or renews or status != self.status:
+            self.decided_by = post.id
+        self.status, self.confidence = status, chances[state]
+
+    def _correct(self, after: str, status: Status) -> None:
+        self.asks = status != Status.not_a_question
+        if self.asks:
+            self.belief = [float(state == status) for state in STATES]
+        if status != self.status:
+            self.decided_by = after if self.asks else self.question.id
+        self.status, self.confidence = status, 1.0
+
+
+def _moved(belief: Sequence[float], moves: Moves) -> list[float]:
+    a, b, c, d = belief
+    return [a * w + b * x + c * y + d * z for w, x, y, z in zip(*moves, strict=True)]
+
+
+def _without_answering(moves: Moves) -> Moves:
+    """The moves of a reply that is no answer: where it would have answered, the thread stays as it was."""
+    rows = [list(row) for row in moves]
+    for state in (_OPEN, _WAITING):
+        rows[state][state] += rows[state][_ANSWERED]
+        rows[state][_ANSWERED] = 0
+    return rows

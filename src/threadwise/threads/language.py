@@ -1,0 +1,64 @@
+"""Which posts are in a language that the model has not learned, and what little can be told of those."""
+
+import re
+import tomllib
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+import stopwordsiso
+
+from threadwise.threads.reading import Reading
+from threadwise.threads.stream import Floats, Hashes, Stream, hashed, look_up
+
+_OTHER_LETTERS = re.compile(r"[^\W\d_a-zA-Z]+")
+# Scripts without spaces take about this many letters for a word.
+_WORD_LETTERS = 4
+_ASKS = re.compile(
+    r"(?:[?？؟]|(?:[すんたうの]か|かな|[吗嗎呢]|[니을할]까요?|[나가]요|ไหม))[\W\d]*$|^\W*¿|教えて(?:ください|下さい)"
+)
+_ME_TOO = re.compile(
+    r"(?:mism[oa]|même|(?:gleiche|selbe)[ns]?|mesm[oa]|stess[oa]|zelfde|samma|samme|ten sam|sama|stejný) "
+    r"(?:probl|error|erreur|erro|fehler|soucis?|duda|frage)|me pasa (?:lo mismo|igual)|moi aussi|bei mir auch"
+    r"|aynı (?:sorun|hata)|(?:та|такая) же (?:проблема|ошибка)"
+    r"|(?:私|僕|自分)も同|同じ(?:症状|問題|現象)"
+    r"|同[样樣]的?[问問][题題]"
+    r"|我也(?:遇到|有|是)|同[问問]|저도 (?:같|똑같|동일)|نفس المشكلة|^\W*\+1",
+    re.I,
+)
+# In bytes, which evens out scripts that say more with each letter.
+_SHORTEST_ANSWER = 30
+
+
+def foreignness(stream: Stream, texts: list[str]) -> Floats:
+    """For each text, its words that are surely not English less those that surely are."""
+    english, foreign = _word_lists()
+    found = np.zeros(stream.texts)
+    for words, sign in ((foreign, 1), (english, -1)):
+        # Each word counts once, or a pasted log would outvote its author.
+        places, word = look_up(words, stream.token)
+        distinct = np.unique(stream.text[places] * len(words) + word)
+        found += sign * np.bincount(distinct // len(words), minlength=stream.texts)
+    for row, text in enumerate(texts):
+        if not text.isascii():
+            runs = set(_OTHER_LETTERS.findall(text[:1000]))
+            found[row] += sum(max(len(run) / _WORD_LETTERS, 0.5) for run in runs)
+    return found
+
+
+def may_answer(reply: Reading) -> bool:
+    """Whether a reply that can't be read is more than a question back, a "me too" or a word in passing."""
+    text = reply.text
+    if _ME_TOO.search(text[:200]):
+        return False
+    return bool(reply.forms.code or reply.forms.links) or (
+        len(text.encode()) >= _SHORTEST_ANSWER and not _ASKS.search(text[-200:])
+    )
+
+
+@cache
+def _word_lists() -> tuple[Hashes, Hashes]:
+    listed = tomllib.loads(files(__package__).joinpath("language.toml").read_text("utf-8"))
+    english, shared, languages = (listed[name].split() for name in ("english", "shared", "languages"))
+    foreign = stopwordsiso.stopwords(languages) - {*english, *shared}
+    return np.unique(hashed(english)), np.unique(hashed(word for word in foreign if len(word) > 1))

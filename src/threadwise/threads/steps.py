@@ -1,0 +1,54 @@
+"""What each post does to its thread: by the model, or else by who posted."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from threadwise.posts import IS_QUESTION
+from threadwise.threads.conversation import Conversation
+from threadwise.threads.language import may_answer
+from threadwise.threads.model import StatusModel, chance, shares
+
+# The chance of each of `STATES` after a post, for each before it.
+Moves = Sequence[Sequence[float]]
+STAYS: Moves = np.eye(4).tolist()
+ANSWERS: Moves = [[0, 0, 1, 0], [0, 0, 1, 0], [0, 0, 1, 0], [0, 0, 0, 1]]
+# What who posted says of a reply that can't be read. It never makes a thread solved.
+_LIKELY_ANSWERS: Moves = [[0.2, 0.1, 0.7, 0], [0.1, 0.2, 0.7, 0], [0, 0, 1, 0], [0, 0, 0, 1]]
+_LIKELY_NEEDS: Moves = [[0.9, 0, 0.1, 0], [0.9, 0, 0.1, 0], [0.6, 0, 0.4, 0], [0.6, 0, 0.4, 0]]
+
+
+class Step(NamedTuple):
+    moves: Moves
+    # Whether the post is a real attempt, if it is someone else's reply to a question.
+    attempts: bool
+    # The chance that the thread seeks no help, or None where the post says nothing of that.
+    tells: float | None = None
+
+
+_PASSED_OVER = Step(STAYS, False)
+_POSTED_AS_ANSWER = Step(ANSWERS, True)
+# On a frame from `mark_asides` with `answers_only`: the posts whose words matter.
+IS_READ = ~pl.col("answers_only") & ~pl.col("aside") & (IS_QUESTION | pl.col("body").is_not_null())
+
+
+def steps(model: StatusModel, posts: pl.DataFrame) -> Iterator[Step]:
+    """A step for each row of a frame from `by_thread` that has the columns of `IS_READ`."""
+    read = _read_steps(model, posts.filter(IS_READ))
+    for is_read, is_silent in posts.select(read=IS_READ, silent=IS_QUESTION | pl.col("aside")).iter_rows():
+        yield next(read) if is_read else _PASSED_OVER if is_silent else _POSTED_AS_ANSWER
+
+
+def _read_steps(model: StatusModel, posts: pl.DataFrame) -> Iterator[Step]:
+    talk = Conversation.of(posts)
+    odds = model.odds(talk)
+    unread = talk.foreign | posts["body"].is_null().to_numpy()
+    tells = np.where(unread[talk.question], 0, chance(odds.tells)).tolist()
+    judged = zip(shares(odds.moves).tolist(), (odds.answers > 0).tolist(), unread.tolist(), strict=True)
+    for row, (moves, attempts, is_unread) in enumerate(judged):
+        if is_unread:
+            attempts = may_answer(talk.readings[row])
+            moves = _LIKELY_NEEDS if talk.by_asker[row] else _LIKELY_ANSWERS if attempts else STAYS
+        yield Step(moves, attempts, tells[row])
