@@ -18,7 +18,8 @@ BO = "bo at example.org (Bo Example)"
 
 
 def read(*paths):
-    return pl.concat(batch.posts for path in paths for batch in mail_source(path).batches(None))
+    batches = (batch for path in paths for batch in mail_source(path).batches(None))
+    return pl.concat((batch.posts for batch in batches), how="diagonal")
 
 
 @pytest.fixture

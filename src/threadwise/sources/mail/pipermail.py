@@ -12,11 +12,13 @@ from threadwise.errors import ThreadwiseError
 from threadwise.posts import to_table
 from threadwise.sources.crawl.site import Site
 from threadwise.sources.http import Client, FetchError, RateLimitError, parse_url, site_name
-from threadwise.sources.mail.files import is_mbox, middle_time, read_headers, read_posts
+from threadwise.sources.mail.files import middle_time, read_headers, read_posts
+from threadwise.sources.mail.mailboxes import is_mbox
 from threadwise.sources.mail.messages import Header
 from threadwise.sources.mail.threads import find_threads
 from threadwise.sources.pages.tree import Tree
 from threadwise.sources.protocol import TRACES, Batch, Cursor, Source
+from threadwise.sources.tables.options import AS_WRITTEN, TableOptions
 
 _ARCHIVE_LINK = re.compile(r"(?:Week-of-Mon-)?\d{4}[\w-]*\.txt(?:\.gz)?")
 _ARCHIVE_FILE = re.compile(r".*(?:\d{4}[\w-]*\.txt|\.mbox)(?:\.gz)?")
@@ -55,6 +57,7 @@ class Pipermail:
     client: Client
     urls: Sequence[str]
     max_threads: int | None
+    options: TableOptions = AS_WRITTEN
 
     @property
     def site(self) -> str:
@@ -77,7 +80,7 @@ class Pipermail:
                 continue
             try:
                 file = self._download(url, folder)
-                headers = read_headers(file)
+                headers = read_headers(file, self.options)
             except RateLimitError:
                 raise
             except ThreadwiseError as error:
@@ -87,7 +90,7 @@ class Pipermail:
                 continue
             recent |= {header.id: header for header in headers if header}
             threads = find_threads(recent.values(), settled)
-            yield from read_posts({file: headers}, threads)
+            yield from read_posts({file: headers}, threads, self.options)
             file.unlink()
             horizon = middle_time(headers) - _MEMORY_SECONDS
             recent = {
@@ -104,7 +107,7 @@ class Pipermail:
         headers: dict[Path, list[Header | None]] = {}
         for url in reversed(self.urls):
             file = self._download(url, folder)
-            headers = {file: read_headers(file)} | headers
+            headers = {file: read_headers(file, self.options)} | headers
             known = sorted(
                 (header for found in headers.values() for header in found if header), key=lambda h: h.sent
             )
@@ -113,7 +116,9 @@ class Pipermail:
             if len(questions) >= limit:
                 break
         kept = set(questions[-limit:])
-        yield from read_posts(headers, {id: thread for id, thread in threads.items() if thread in kept})
+        yield from read_posts(
+            headers, {id: thread for id, thread in threads.items() if thread in kept}, self.options
+        )
 
     def _download(self, url: str, folder: Path) -> Path:
         file = folder / re.sub(r"[^\w.-]", "_", _period(url))

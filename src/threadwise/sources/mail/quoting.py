@@ -3,81 +3,46 @@
 import re
 from itertools import filterfalse, groupby
 
-_LIST_NOISE = re.compile(
-    r"^[> \t]*\[\[alternative HTML version deleted\]\][ \t]*$"
-    r"|^-{5,} next part -{5,}\n(?:An? .{1,60} was scrubbed\.\.\.\n(?:(?:\w+: |[ \t]+\S|<?http).*\n?)*)?"
-    r"|^[> \t]*(?:_{20,}|-- ?)[ \t]*\n(?:(?![> \t]*From:)[> \t]*[^>\s].*\n){0,3}?"
-    r".*(?:mailing list(?: --|[ \t]*$)|/listinfo/|/mailman3?/|[Tt]o unsubscribe|because you are subscribed).*"
-    r"(?:\n[> \t]*[^>\s].*){0,8}",
-    re.M,
+from threadwise.sources.mail.notices import without_notices
+from threadwise.sources.mail.phrases import (
+    FIELD,
+    FIRST_FIELD,
+    HAS_ADDRESS,
+    HAS_TIME,
+    OPENS_ATTRIBUTION,
+    TAIL_RULE,
+    WROTE,
 )
-_NOTICE = re.compile(
-    r"[<\[(]+(?:snip|SNIP)[>\])]+\s*|"
-    r"\W*(?:(?:Sent from (?:my|Mail for|Outlook|Yahoo)|Get Outlook for) .{0,80}"
-    r"|\[?(?:External Email|EXTERNAL EMAIL|CAUTION: This e-?mail)\b.{0,300})"
-)
+from threadwise.sources.mail.signatures import with_signature_last
+
 _QUOTE = re.compile(r" {0,3}>|\s+>(?:>|\s*$)|\s*[A-Z][A-Za-z]{1,3}> ")
 _INDENTED_QUOTE = re.compile(r"\s+>|\|(?: |$)")
-_WROTE = re.compile(
-    r"(?:\b(?:(?<!\bI )wrote|writes|escribi.|escreveu|a .crit|ha scritto|napisa.a?(?:\(a\))?|napsal(?:\(a\))?"
-    r"|kirjoitti|geschreven|писал\(а\)|пишет)|写道|(?:\b(?:schrieb|schreef|skrev)\b.{0,150}))[\s?]*[:：][\s?]*$"
-    # In any other language: an address, perhaps a word, and a colon.
-    r"|\w(?:@| at )[\w-]+\.[\w.-]+(?:>|>? \S{1,15}) ?:\s*$"
-)
+_WIDE_QUOTE_MARKS = re.compile(r"^(?:[＞》][ \u3000]?)+", re.M)
 _SNIP = re.compile(r"\W*(?:snip\w*|cut)?\W*", re.I)
-_OPENS_ATTRIBUTION = re.compile(r"\s*(?:On|Le|Am|El|Em|Il|Op|Den|Dne|W dniu|[À?]s|[В在?])[ ,].*\d")
-_HAS_TIME = re.compile(r"\d:\d\d|\b(?:19|20)\d\d\b|\d/\d\d?/\d\d")
-_HAS_ADDRESS = re.compile(r"\w(?:@| at | using )[\w-]+\.\w")
-_TAIL_RULE = re.compile(
-    r"\s*(?:[-_=]{2,} ?(?:Original (?:Message|Mail)|Forwarded message|Message d'origine"
-    r"|Urspr.{1,2}ngliche Nachricht"
-    r"|Original-Nachricht|Mensaje original|Mensagem original|Messaggio originale|Oorspronkelijk bericht"
-    r"|Weitergeleitete Nachricht|Message transf.r.|Replied Message|原始邮件)\b.*|Begin forwarded message:\s*"
-    r"|Today's Topics:\s*)",
-    re.I,
-)
-_FIRST_FIELD = re.compile(
-    r"\s*\*?(?:From|Von|De|Da|Van|Fra|Fr.n|Od|От|发件人|差出人|Message|Date|Gesendet)[\s?]?[:：]"
-)
-_FIELD = re.compile(
-    r"\s*\*?(?:From|Sent|Date|To|Cc|Subject|Message-ID|Content-Type|Von|Gesendet|Datum"
-    r"|An|Betreff|De|Envoy.|[ÀA?]|Objet"
-    r"|Enviad[oa](?: el| em)?|Para|Per a|Enviat el|A/c|Asunto|Assunto|Tema|Inviato|Oggetto"
-    r"|Verzonden|Aan|Onderwerp|Sendt|Til|Emne"
-    r"|Skickat|Till|.mne|Отправлено|Кому|Тема|发送时间|收件人|主题)[\s?]?[:：]",
-    re.I,
-)
 _RULE = re.compile(r"\s*[-_=]{8,}\s*")
-_SIGNATURE_MARK = re.compile(r"--[ \xa0?]?")
 _CODE = re.compile(r"<-|\w\(|\w ?= ?\S|\w[$\[]|^> ?[\w.]+$")
-_CONTACT = re.compile(
-    r"\b(?:Universi|Depart|Dipart|Institut|School of|Facult|Professor|Division of|Cent(?:er|re)\b|Ph\.? ?D)"
-    r"|(?i:\b(?:tel|phone|fax|mobile|cell|office|e-?mail)\b\W*[\w+(].*[\d@.])"
-)
-_PROSE_OR_CODE = re.compile(r"<-|[={}]|[a-z]\(|\?\s*$|(?:\b[a-z]+ ){5}")
-_LONGEST_SIGNATURE = 12
 _WRAP_COLUMN = 65
 
 
 def tidy_body(text: str, *, opens_thread: bool = False) -> str:
     """Attribution lines and quoted headers are dropped too, since they are nobody's words."""
-    text = _LIST_NOISE.sub("", text.replace("\r\n", "\n").replace("\0", ""))
-    lines = [line for line in text.split("\n") if line[:1] == ">" or not _NOTICE.fullmatch(line)]
+    text = _WIDE_QUOTE_MARKS.sub("> ", text.replace("\r\n", "\n").replace("\0", ""))
+    lines = without_notices(text)
     tail = _start_of_tail(lines)
     top = _with_marked_quotes(lines[:tail], opens_thread)
     quoted = [f"> {line}".rstrip() for line in lines[tail:] if not _is_scaffolding(line.lstrip("> "))]
-    body = "\n".join([*_with_signature_last(top), "", *quoted])
+    body = "\n".join([*with_signature_last(top), "", *quoted])
     return re.sub(r"\n{3,}", "\n\n", body).lstrip("\n").rstrip()
 
 
 def _is_scaffolding(line: str) -> bool:
     return bool(
-        _FIELD.match(line) or _TAIL_RULE.fullmatch(line) or _RULE.fullmatch(line) or _ends_attribution(line)
+        FIELD.match(line) or TAIL_RULE.fullmatch(line) or _RULE.fullmatch(line) or _ends_attribution(line)
     )
 
 
 def _ends_attribution(line: str) -> bool:
-    return line.rstrip(" \t\xa0?").endswith((":", "：")) and _WROTE.search(line[-200:]) is not None
+    return line.rstrip(" \t\xa0?").endswith((":", "：")) and WROTE.search(line[-200:]) is not None
 
 
 def _attribution_start(lines: list[str], end: int) -> int | None:
@@ -87,7 +52,7 @@ def _attribution_start(lines: list[str], end: int) -> int | None:
     for start in range(end, max(end - 3, -1), -1):
         if not lines[start].strip() or (start < end and _QUOTE.match(lines[start])):
             break
-        if _OPENS_ATTRIBUTION.match(lines[start]):
+        if OPENS_ATTRIBUTION.match(lines[start]):
             return start
     return end
 
@@ -98,13 +63,13 @@ def _start_of_tail(lines: list[str]) -> int:
         if line.startswith(">"):
             continue
         start: int | None = None
-        if _TAIL_RULE.fullmatch(line) or _opens_headers(lines, index):
+        if TAIL_RULE.fullmatch(line) or _opens_headers(lines, index):
             start = index
         elif (start := _attribution_start(lines, index)) is not None:
             attribution = " ".join(lines[start : index + 1])
             if not (
-                _HAS_TIME.search(attribution)
-                and (_OPENS_ATTRIBUTION.match(attribution) or _HAS_ADDRESS.search(attribution))
+                HAS_TIME.search(attribution)
+                and (OPENS_ATTRIBUTION.match(attribution) or HAS_ADDRESS.search(attribution))
             ):
                 continue
         if start is not None:
@@ -116,13 +81,13 @@ def _start_of_tail(lines: list[str]) -> int:
 
 
 def _opens_headers(lines: list[str], index: int) -> bool:
-    if not _FIRST_FIELD.match(lines[index]):
+    if not FIRST_FIELD.match(lines[index]):
         return False
-    return sum(bool(_FIELD.match(line)) for line in lines[index : index + 8]) >= 3
+    return sum(bool(FIELD.match(line)) for line in lines[index : index + 8]) >= 3
 
 
 def _is_filler(line: str) -> bool:
-    return not _is_marked(line) and bool(_SNIP.fullmatch(line[:100]) or _FIELD.match(line))
+    return not _is_marked(line) and bool(_SNIP.fullmatch(line[:100]) or FIELD.match(line))
 
 
 def _is_marked(line: str) -> bool:
@@ -134,8 +99,8 @@ def _with_marked_quotes(lines: list[str], opens_thread: bool) -> list[str]:
     for index, line in enumerate(lines):
         if not line or (line[0] == ">" and ":" not in line[-4:]):
             continue
-        is_header = _opens_headers(lines, index) or (_FIRST_FIELD.match(line) and _HAS_ADDRESS.search(line))
-        if is_header or _TAIL_RULE.fullmatch(line) or (index - 1 in dropped and _FIELD.match(line)):
+        is_header = _opens_headers(lines, index) or (FIRST_FIELD.match(line) and HAS_ADDRESS.search(line))
+        if is_header or TAIL_RULE.fullmatch(line) or (index - 1 in dropped and FIELD.match(line)):
             dropped.add(index)
         elif (start := _attribution_start(lines, index)) is not None and (
             _is_marked(next(filterfalse(_is_filler, lines[index + 1 : index + 8]), "")) or _is_marked(line)
@@ -182,34 +147,3 @@ def _with_prompts_as_code(lines: list[str]) -> list[str]:
         is_code = marked and sum(bool(_CODE.search(line)) for line in run) * 2 >= len(run)
         kept += ["", *(f"    {line}" for line in run), ""] if is_code else run
     return kept
-
-
-def _start_of_contact_details(lines: list[str]) -> int:
-    """Where a signature with no mark begins: last paragraphs that are all titles, places and numbers."""
-    start, contacts, counted = len(lines), 0, 1
-    for index in reversed(range(max(len(lines) - 2 * _LONGEST_SIGNATURE, 1), len(lines))):
-        if _PROSE_OR_CODE.search(lines[index][:200]):
-            break
-        contacts += bool(_CONTACT.search(lines[index][:200]))
-        if contacts > counted and not lines[index - 1].strip():
-            start, counted = index, contacts
-    return start
-
-
-def _with_signature_last(lines: list[str]) -> list[str]:
-    """All after `-- ` is read as a signature, so the mark must be exact, and must not hide a later answer."""
-    kept: list[str] = []
-    signature: list[str] = []
-    for quoted, group in groupby(lines, key=lambda line: line.startswith(">")):
-        run = list(group)
-        remaining = sum(bool(line.strip()) for line in run)
-        start = len(run)
-        for index, line in enumerate(() if quoted else run):
-            if line == "-- " or (remaining <= _LONGEST_SIGNATURE and _SIGNATURE_MARK.fullmatch(line)):
-                start = index
-                break
-            remaining -= bool(line.strip())
-        end = start if quoted else _start_of_contact_details(run[:start])
-        kept += run[:end]
-        signature += run[end:start] + run[start + 1 :]
-    return [*kept, "", "-- ", *signature] if any(signature) else kept

@@ -1,4 +1,4 @@
-"""What a user can say about a table, where it does not speak for itself."""
+"""What a user can say about a table, or any other file, where it does not speak for itself."""
 
 import codecs
 from collections.abc import Mapping
@@ -28,3 +28,6 @@ class TableOptions:
         except LookupError:
             raise ThreadwiseError(f"{self.encoding!r} is not an encoding. Try utf-8 or cp1252.") from None
         check_zone(self.timezone or "UTC")
+
+
+AS_WRITTEN = TableOptions()
