@@ -95,7 +95,7 @@ class ImportingVerbs(TopicState):
             yield posts.with_columns(post_type_id=post_type) if needs_type else posts
 
     def _pull(self, sources: Sequence["SourceLike"], options: "SourceOptions", tally: Tally) -> None:
-        from threadwise.sources.recognise import is_address, name_of, recognise
+        from threadwise.sources.recognise import is_address, name_of, recognise_all
 
         names = [name_of(source) for source in sources]
         # Stamped first, so that a file which changes while it is read is read again by the next sync.
@@ -104,7 +104,7 @@ class ImportingVerbs(TopicState):
             for name, source in zip(names, sources, strict=True)
             if isinstance(source, str | PathLike)
         }
-        readers = [recognise(source, options) for source in sources]
+        readers = recognise_all(sources, options, {})
         new_folders = [folder for folder in (self.folder, *self.folder.parents) if not folder.exists()]
         self.store = Store.open(self.folder, create=True)
         if self.is_synthetic():

@@ -2,30 +2,36 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from threadwise.errors import NotFoundError, ThreadwiseError
+from threadwise.errors import ThreadwiseError
 from threadwise.posts import conform
-from threadwise.sources.files import OPENING_BYTES, first_bytes
+from threadwise.sources.local import local_source
+from threadwise.sources.packed import Packed
 from threadwise.sources.protocol import Source
 from threadwise.sources.screening import no_posts_error, require_columns, screen, trimmed, with_marks
 from threadwise.sources.tables.options import TableOptions
-from threadwise.sources.tables.readers import TableReader
 from threadwise.sources.tables.source import Table
+from threadwise.sources.tables.together import Tables, join_up
 
 # A path, a web address, or a data frame of Polars or of any library that speaks Arrow.
 SourceLike = str | PathLike[str] | pl.DataFrame | pl.LazyFrame | Any
 
 _ADDRESS = re.compile(r"[a-z][a-z0-9+.-]+://", re.I)
 _CREDENTIAL = re.compile(r"[\w-]*(?:key|token|secret|password|sessid|signature)=", re.I)
-_XML_DUMP = re.compile(rb"(?:\s|<\?xml.*?\?>|<!--.*?-->)*<(?:!DOCTYPE )?posts", re.I | re.S)
-_KINDS = "a Stack Exchange dump, a table (CSV, TSV, xlsx, JSON Lines, Parquet), mail or saved forum threads"
+_OPTIONS = {
+    "columns": ("--column", "tables"),
+    "tag_separator": ("--tag-separator", "tables"),
+    "date_order": ("--date-order", "tables, mail and saved pages"),
+    "timezone": ("--timezone", "tables, dumps, mail and saved pages"),
+    "encoding": ("--encoding", "tables saved as text, dumps, mail and saved pages"),
+}
 
 
 @dataclass(frozen=True)
@@ -51,20 +57,56 @@ def name_of(source: SourceLike) -> str:
     return str(Path(source).resolve()) if isinstance(source, str | PathLike) else "the data frame"
 
 
+def recognise_all(
+    sources: Sequence[SourceLike], options: SourceOptions, apart: Mapping[str, bool | None]
+) -> list[Source]:
+    """The readers of one import's sources, some of which may make sense only together.
+
+    `apart` has, by a source's name, what `is_numbered_apart` said after its last import. It keeps the ids of
+    replies the same when their file is later read alone.
+    """
+    readers = [recognise(source, options) for source in sources]
+    for source, reader in zip(sources, map(_unpacked, readers), strict=True):
+        if isinstance(reader, Table | Tables):
+            reader.apart = apart.get(name_of(source))
+    join_up([reader for reader in map(_unpacked, readers) if isinstance(reader, Table)])
+    if len(readers) < 2:
+        return readers
+    from threadwise.sources.mail.files import threaded_together
+
+    return threaded_together(readers)
+
+
+def is_numbered_apart(reader: Source) -> bool | None:
+    """Whether a source that has been read numbers its replies apart from its questions."""
+    inner = _unpacked(reader)
+    return inner.apart if isinstance(inner, Table | Tables) else None
+
+
+def refuse_idle_options(readers: Sequence[Source], options: SourceOptions) -> None:
+    """Raise for an option that none of these sources would heed."""
+    heeded = {name for reader in readers for name in getattr(_unpacked(reader), "heeds", ())}
+    for name, (option, uses) in _OPTIONS.items():
+        if getattr(options.table, name) and name not in heeded:
+            raise ThreadwiseError(f"{option} would change nothing here: it is for {uses}. Leave it out.")
+
+
 def recognise(source: SourceLike, options: SourceOptions) -> Source:
     if is_address(source):
+        from threadwise.sources.mail.pipermail import Pipermail
         from threadwise.sources.remote import remote_source
 
-        return remote_source(
+        remote = remote_source(
             str(source),
             max_threads=options.max_threads,
             tags=options.tags,
             include_private=options.include_private,
         )
+        return replace(remote, options=options.table) if isinstance(remote, Pipermail) else remote
     if options.max_threads is not None or options.tags:
         raise ThreadwiseError("--max-threads and --tag choose what to fetch, so they need a web address.")
     if isinstance(source, str | PathLike):
-        return _local(Path(source), options)
+        return local_source(Path(source), options.table, include_private=options.include_private)
     frame = source if isinstance(source, pl.DataFrame | pl.LazyFrame) else pl.DataFrame(source)
     return Table(name_of(source), lambda reader: reader.frame(frame), options.table)
 
@@ -90,50 +132,5 @@ def read_posts(source: SourceLike) -> pl.DataFrame:
     return trimmed(posts.update(pl.concat(names).unique("author"), on="author") if names else posts)
 
 
-def _local(path: Path, options: SourceOptions) -> Source:
-    if not path.exists():
-        hint = (
-            " For a site, start with https://."
-            if re.match(r"[\w-]+(\.[\w-]+)*\.(com|org|net|io)\b(?!\.)", str(path))
-            else ""
-        )
-        raise NotFoundError(f"There is no file or folder {path}.{hint}")
-    opening = b"" if path.is_dir() else first_bytes(path)
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    # UTF-16 and a byte-order mark aside, which the readers handle.
-    plain = opening.translate(None, b"\0").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
-    if path.is_file() and not plain and len(opening) < OPENING_BYTES:
-        raise ThreadwiseError(f"{path} is empty. Save or download it again.")
-
-    def table(read: Callable[[TableReader, Path], Iterable[pl.DataFrame]]) -> Table:
-        return Table(str(path), lambda reader: read(reader, path), options.table)
-
-    if opening.startswith(b"PAR1") or suffix == ".parquet":
-        return table(TableReader.parquet)
-    if opening.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")) or suffix in (".xlsx", ".ods"):
-        return table(TableReader.workbook)
-    if suffix in (".csv", ".tsv", ".tab"):
-        return table(TableReader.delimited)
-    if suffix in (".jsonl", ".ndjson"):
-        return table(TableReader.json)
-    if path.is_dir() or suffix in (".7z", ".xml") or _XML_DUMP.match(plain):
-        from threadwise.sources.dump.source import dump_source
-
-        if dump := dump_source(path):
-            return dump
-    if threads := _saved_threads(path, options):
-        return threads
-    if plain.startswith((b"{", b"[")):
-        return table(TableReader.json)
-    if re.search(rb"[,;\t|]", plain) and not re.search(rb"[\1-\10]", plain):
-        return table(TableReader.delimited)
-    raise ThreadwiseError(f"{path} is not {_KINDS}.")
-
-
-def _saved_threads(path: Path, options: SourceOptions) -> Source | None:
-    from threadwise.sources.crawl import saved_pages_source
-    from threadwise.sources.discourse import saved_discourse_source
-    from threadwise.sources.mail import mail_source
-
-    discourse = saved_discourse_source(path, include_private=options.include_private)
-    return discourse or mail_source(path) or saved_pages_source(path)
+def _unpacked(reader: Source) -> Source:
+    return reader.inner if isinstance(reader, Packed) else reader

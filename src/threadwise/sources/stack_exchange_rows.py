@@ -5,7 +5,7 @@ from collections import Counter
 
 import polars as pl
 
-from threadwise.posts import IS_QUESTION, SCHEMA
+from threadwise.posts import DETAILS, IS_QUESTION, SCHEMA
 from threadwise.sources.protocol import Batch
 from threadwise.sources.screening import leave_out
 
@@ -39,7 +39,7 @@ def posts_batch(rows: pl.DataFrame, site: str | None = None) -> Batch:
         kind = pl.when(IS_QUESTION).then(pl.lit("q")).otherwise(pl.lit("a"))
         posts = posts.with_columns(url=pl.format(f"https://{site}/{{}}/{{}}", kind, "id"))
     return Batch(
-        posts.select(name for name in SCHEMA if name in posts.columns),
+        posts.select(name for name in (*SCHEMA, *DETAILS) if name in posts.columns),
         skipped,
         accepted_replies=marks,
         deleted=deleted,

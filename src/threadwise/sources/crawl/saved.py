@@ -9,15 +9,17 @@ from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from urllib.parse import quote
+from zoneinfo import ZoneInfo
 
 from threadwise.errors import NotFoundError, ThreadwiseError
 from threadwise.posts import Post, to_table
 from threadwise.sources.crawl.threads import CrawledThread
 from threadwise.sources.pages.addresses import Address, Kind, host_of, locate
 from threadwise.sources.pages.page_features import PageFeatures
-from threadwise.sources.pages.thread import posts_on
+from threadwise.sources.pages.thread import PagePost, posts_on
 from threadwise.sources.pages.tree import Tree
 from threadwise.sources.protocol import Batch, Cursor, Source
+from threadwise.sources.tables.options import AS_WRITTEN, PROSE_OPTIONS, TableOptions
 
 # Stands in for the site of a page that does not name its own. It is never fetched or stored.
 _NO_SITE = "http://saved.invalid/"
@@ -28,10 +30,10 @@ _ADDED_SUFFIX = re.compile(r"(\?.*)\.html?$")
 _POSTS_PER_BATCH = 5_000
 
 
-def saved_pages_source(path: Path) -> Source | None:
+def saved_pages_source(path: Path, options: TableOptions = AS_WRITTEN) -> Source | None:
     """A saved page or a folder of them, or None if this is neither."""
     files = sorted(filter(_is_page, path.rglob("*") if path.is_dir() else [path]))
-    return _SavedPages(path, files) if files else None
+    return _SavedPages(path, files, options) if files else None
 
 
 def _is_page(file: Path) -> bool:
@@ -50,6 +52,8 @@ def _opening(file: Path) -> bytes:
 class _SavedPages:
     path: Path
     files: list[Path]
+    options: TableOptions
+    heeds = PROSE_OPTIONS
 
     @cached_property
     def site(self) -> str | None:
@@ -71,7 +75,12 @@ class _SavedPages:
                 yield Batch(to_table(rows))
                 rows = []
             thread = self._read(key, files)
-            rows += [_without_stand_in(row) for row in thread.rows()]
+            # The times are corrected last, since a reply with no anchor has an id made from its time.
+            times = {post.created: self._time(post) for _, posts in thread.pages for post in posts}
+            rows += [
+                _without_stand_in(row._replace(created=times.get(row.created) or row.created))
+                for row in thread.rows()
+            ]
             problems += [problem.replace(_NO_SITE, "") for problem in thread.problems]
             skipped["page shows no posts"] += len(files) - len(thread.pages)
         if skipped.total() == len(self.files):
@@ -92,7 +101,7 @@ class _SavedPages:
             address = self._addresses[file]
             saved = datetime.fromtimestamp(file.stat().st_mtime, UTC)
             try:
-                page = PageFeatures(Tree(file.read_bytes(), address.url), saved)
+                page = PageFeatures(self._tree(file, address.url), saved)
             except ThreadwiseError as error:
                 thread.problems.append(str(error))
                 continue
@@ -103,6 +112,19 @@ class _SavedPages:
         thread.pages.sort(key=lambda page: page[1][-1].created or max(found))
         return thread
 
+    def _tree(self, file: Path, url: str) -> Tree:
+        content, encoding = file.read_bytes(), self.options.encoding
+        return Tree(content.decode(encoding, "replace") if encoding else content, url)
+
+    def _time(self, post: PagePost) -> datetime | None:
+        if not (post.created and (written := post.written)):
+            return post.created
+        readings = {"dmy": written.time, "mdy": written.month_first, "ymd": written.year_first}
+        time = readings.get(self.options.date_order or "") or post.created
+        if self.options.timezone and written.precision == 3 and not written.zoned:
+            return time.replace(tzinfo=ZoneInfo(self.options.timezone)).astimezone(UTC)
+        return time
+
     @cached_property
     def _addresses(self) -> dict[Path, Address]:
         return {file: self._address_of(file) for file in self.files}
@@ -112,7 +134,7 @@ class _SavedPages:
         name = file.relative_to(self.path).as_posix() if self.path.is_dir() else file.name
         by_name = locate(_NO_SITE + quote(_ADDED_SUFFIX.sub(r"\1", name), safe="/?=&;,", errors="replace"))
         try:
-            tree = Tree(file.read_bytes(), by_name.url)
+            tree = self._tree(file, by_name.url)
         except ThreadwiseError:
             return by_name
         note = _SAVED_FROM.search(_opening(file))

@@ -17,6 +17,8 @@ from threadwise.sources.dump.xml_rows import Row, read_rows
 from threadwise.sources.files import open_bytes
 from threadwise.sources.protocol import Batch, Cursor
 from threadwise.sources.stack_exchange_rows import SITE, posts_batch
+from threadwise.sources.tables.dates import in_utc
+from threadwise.sources.tables.options import AS_WRITTEN, TableOptions
 
 # Best first: where both are there, the second also says what was deleted.
 _POSTS_FILES = ("postswithdeleted.xml", "posts.xml")
@@ -48,6 +50,8 @@ class Dump:
     posts: Path
     users: Path | None
     site: str | None
+    options: TableOptions
+    heeds = ("timezone", "encoding")
 
     def batches(self, cursor: Cursor | None) -> Iterator[Batch]:
         return _one_ahead(self._read())
@@ -55,14 +59,15 @@ class Dump:
     def _read(self) -> Generator[Batch]:
         for path in filter(None, (self.posts, self.users)):
             for name, is_users, chunks in self._files(path):
+                encoding = self.options.encoding
                 if is_users:
-                    for rows in _frames(read_rows(chunks, name, ("users",)), _USER_ATTRIBUTES):
+                    for rows in _frames(read_rows(chunks, name, ("users",), encoding), _USER_ATTRIBUTES):
                         yield Batch(to_table([]), names=rows.drop("line"))
                 else:
                     for rows in _frames(
-                        read_rows(chunks, name, ("posts", "postswithdeleted")), _POST_ATTRIBUTES
+                        read_rows(chunks, name, ("posts", "postswithdeleted"), encoding), _POST_ATTRIBUTES
                     ):
-                        yield posts_batch(_typed(rows, name), self.site)
+                        yield posts_batch(_typed(rows, name, self.options.timezone), self.site)
 
     def _files(self, path: Path) -> Iterator[tuple[str, bool, Iterable[bytes]]]:
         if path.suffix.lower() != ".7z":
@@ -84,19 +89,19 @@ class Dump:
                 yield f"{name} in {path}", name.lower() == _USERS_FILE, _counted(items, advance)
 
 
-def dump_source(path: Path) -> Dump | None:
+def dump_source(path: Path, options: TableOptions = AS_WRITTEN) -> Dump | None:
     """The dump in this .7z, XML file or folder, or None for a folder that holds none."""
     if path.is_dir():
         posts = _named([file.name for file in path.iterdir()], _POSTS_FILES)
-        return dump_source(path / posts) if posts else None
+        return dump_source(path / posts, options) if posts else None
     if path.suffix.lower() == ".7z":
         # The largest site comes as one archive for each table.
         users = path.with_name(path.name.replace("-Posts.", "-Users."))
-        return Dump(path, users if users != path and users.is_file() else None, _site(path.stem))
+        return Dump(path, users if users != path and users.is_file() else None, _site(path.stem), options)
     if not _named([path.name], _POSTS_FILES):
-        return Dump(path, None, None)
+        return Dump(path, None, None, options)
     beside = _named([file.name for file in path.parent.iterdir()], [_USERS_FILE])
-    return Dump(path, path.parent / beside if beside else None, _site(path.resolve().parent.name))
+    return Dump(path, path.parent / beside if beside else None, _site(path.resolve().parent.name), options)
 
 
 def _one_ahead(batches: Generator[Batch]) -> Iterator[Batch]:
@@ -150,10 +155,13 @@ def _frames(parsed: Iterable[list[Row]], attributes: dict[str, bytes]) -> Iterat
         yield frame()
 
 
-def _typed(rows: pl.DataFrame, name: str) -> pl.DataFrame:
+def _typed(rows: pl.DataFrame, name: str, zone: str | None) -> pl.DataFrame:
     created = pl.col("created").str.strip_suffix("Z").str.to_datetime("%Y-%m-%dT%H:%M:%S%.f", strict=False)
+    time = created.cast(TIME)
+    if zone:
+        time = pl.when(pl.col("created").str.ends_with("Z")).then(time).otherwise(in_utc(created, zone))
     typed = rows.with_columns(
-        created.cast(TIME),
+        time,
         pl.col("score").cast(pl.Int64, strict=False),
         pl.col("tags").str.extract_all(r"[^<>|]+").fill_null([]),
         pl.col("closed", "deleted").is_not_null(),

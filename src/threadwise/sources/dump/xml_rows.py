@@ -14,23 +14,28 @@ Row = etree._Element
 MAX_ROW_BYTES = 10_000_000
 
 # The common references to a tab or a line's end are left for the parser.
-_REFERENCE = re.compile(rb"&#(?!x[9AD];)(?:x0*([0-9a-fA-F]{1,8})|0*([0-9]{1,10}));")
+_REFERENCES = re.compile(rb"(?:&#(?!x[9AD];)(?:x0*[0-9a-fA-F]{1,8}|0*[0-9]{1,10});)+")
+_OPEN_REFERENCES = re.compile(rb"(?:&#(?:x0*[dD][89abAB]\w\w|0*5[56]\d{3});)?(?:&[#\w]*)?\Z")
 _CONTROLS = bytes(set(range(32)) - set(b"\t\n\r"))
 
 
-def read_rows(chunks: Iterable[bytes], name: str, roots: tuple[str, ...]) -> Iterator[list[Row]]:
+def read_rows(
+    chunks: Iterable[bytes], name: str, roots: tuple[str, ...], encoding: str | None = None
+) -> Iterator[list[Row]]:
     """The rows that each chunk completes, valid until the next is asked for. `roots` may enclose them."""
     chunks = iter(chunks)
     first = next(chunks, b"")
-    encoding = None
     if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-8"
-        chunks = (text.encode() for text in codecs.iterdecode(chain([first], chunks), "utf-16", "replace"))
+        encoding = "utf-16"
+    elif first.startswith(codecs.BOM_UTF8):
+        encoding = None
+    if encoding:
+        chunks = (text.encode() for text in codecs.iterdecode(chain([first], chunks), encoding, "replace"))
         first = next(chunks, b"")
     parser = etree.XMLPullParser(
         ["end"],
         tag="row",
-        encoding=encoding,
+        encoding=encoding and "utf-8",
         resolve_entities=False,
         remove_blank_text=True,
         collect_ids=False,
@@ -54,9 +59,8 @@ def read_rows(chunks: Iterable[bytes], name: str, roots: tuple[str, ...]) -> Ite
     except etree.XMLSyntaxError as error:
         if "XML_PARSE_HUGE" in error.msg:
             raise _limit_error(name) from error
-        raise ThreadwiseError(
-            f"{name} is cut short, damaged or not XML: {error.msg}. Download or unpack it again."
-        ) from error
+        fix = "Give its --encoding." if "encoding" in error.msg else "Download or unpack it again."
+        raise ThreadwiseError(f"{name} is cut short, damaged or not XML: {error.msg}. {fix}") from error
 
 
 def _check_root(root: Row, name: str, roots: tuple[str, ...]) -> None:
@@ -87,16 +91,21 @@ def _without_forbidden(chunks: Iterable[bytes]) -> Iterator[bytes]:
     held = b""
     for chunk in chunks:
         chunk = held + chunk
-        # A reference that the chunk's end may have cut waits for the next one.
-        cut = chunk.rfind(b"&", max(len(chunk) - 32, 0))
-        chunk, held = (chunk, b"") if cut < 0 else (chunk[:cut], chunk[cut:])
-        yield _REFERENCE.sub(_if_allowed, chunk.translate(None, _CONTROLS))
-    yield _REFERENCE.sub(_if_allowed, held.translate(None, _CONTROLS))
+        # A reference that the chunk's end may have cut, or parted from its other half, waits for the next.
+        found = _OPEN_REFERENCES.search(chunk, max(len(chunk) - 64, 0))
+        cut = found.start() if found else len(chunk)
+        chunk, held = chunk[:cut], chunk[cut:]
+        yield _REFERENCES.sub(_allowed, chunk.translate(None, _CONTROLS))
+    yield _REFERENCES.sub(_allowed, held.translate(None, _CONTROLS))
 
 
-def _if_allowed(reference: re.Match[bytes]) -> bytes:
-    code = int(reference[1], 16) if reference[1] else int(reference[2])
-    allowed = (
-        code in (9, 10, 13) or 0x20 <= code < 0xD800 or 0xE000 <= code < 0xFFFE or 0xFFFF < code <= 0x10FFFF
+def _allowed(references: re.Match[bytes]) -> bytes:
+    """Programs that hold text as UTF-16 write an emoji as a reference to each of its halves."""
+    numbers = references[0][2:-1].split(b";&#")
+    codes = (int(number[1:], 16) if number.startswith(b"x") else int(number[-10:]) for number in numbers)
+    halves = "".join(chr(code) for code in codes if code <= 0x10FFFF).encode("utf-16", "surrogatepass")
+    return b"".join(
+        b"&#%d;" % code
+        for code in map(ord, halves.decode("utf-16", "ignore"))
+        if code in (9, 10, 13) or (code >= 0x20 and code not in (0xFFFE, 0xFFFF))
     )
-    return reference[0] if allowed else b""

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from statistics import median
@@ -18,7 +18,7 @@ from threadwise.sources.mail.pasted import PastedQuotes
 from threadwise.sources.mail.sign_offs import SignOffs
 from threadwise.sources.mail.threads import find_threads
 from threadwise.sources.protocol import Batch, Cursor, Source
-from threadwise.sources.tables.options import AS_WRITTEN, TableOptions
+from threadwise.sources.tables.options import AS_WRITTEN, PROSE_OPTIONS, TableOptions
 
 _POSTS_PER_BATCH = 2000
 # Such as 2024-March.txt.gz, 2024q1.txt or 2024-03.mbox.
@@ -44,7 +44,10 @@ class Archives:
     files: Sequence[Path]
     neighbours: Sequence[Path] = ()
     options: TableOptions = AS_WRITTEN
+    # Where the messages belong, if that was settled among more files than these.
+    threads: Mapping[str, str] | None = None
     site = None
+    heeds = PROSE_OPTIONS
 
     def batches(self, cursor: Cursor | None) -> Iterator[Batch]:
         headers = {file: read_headers(file, self.options) for file in self.files}
@@ -53,7 +56,24 @@ class Archives:
         for file in self.neighbours:
             with suppress(ThreadwiseError, OSError):
                 known += _remembered_headers(file, file.stat().st_mtime_ns, *settings)
-        yield from read_posts(headers, find_threads(filter(None, known)), self.options)
+        yield from read_posts(headers, self.threads or find_threads(filter(None, known)), self.options)
+
+
+def threaded_together(sources: Sequence[Source]) -> list[Source]:
+    """The sources, with those that are one message each placed in threads as if they were one archive."""
+    single = {
+        place: source
+        for place, source in enumerate(sources)
+        if isinstance(source, Archives) and len(source.files) == 1 and not is_mbox(source.files[0])
+    }
+    headers = (
+        header for source in single.values() for header in read_headers(source.files[0], source.options)
+    )
+    threads = find_threads(filter(None, headers))
+    return [
+        replace(single[place], threads=threads) if place in single else source
+        for place, source in enumerate(sources)
+    ]
 
 
 def read_headers(file: Path, options: TableOptions = AS_WRITTEN) -> list[Header | None]:

@@ -18,7 +18,7 @@ from threadwise.sources.mail.messages import Header
 from threadwise.sources.mail.threads import find_threads
 from threadwise.sources.pages.tree import Tree
 from threadwise.sources.protocol import TRACES, Batch, Cursor, Source
-from threadwise.sources.tables.options import AS_WRITTEN, TableOptions
+from threadwise.sources.tables.options import AS_WRITTEN, PROSE_OPTIONS, TableOptions
 
 _ARCHIVE_LINK = re.compile(r"(?:Week-of-Mon-)?\d{4}[\w-]*\.txt(?:\.gz)?")
 _ARCHIVE_FILE = re.compile(r".*(?:\d{4}[\w-]*\.txt|\.mbox)(?:\.gz)?")
@@ -58,6 +58,7 @@ class Pipermail:
     urls: Sequence[str]
     max_threads: int | None
     options: TableOptions = AS_WRITTEN
+    heeds = PROSE_OPTIONS
 
     @property
     def site(self) -> str:

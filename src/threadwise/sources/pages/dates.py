@@ -44,6 +44,7 @@ _CLOCK = re.compile(
 _AMOUNT = re.compile(rf"(?<![\d.,])(\d{{1,3}}|\b(?:an?|one|eine[mr]|une?|una|een)\b) ?({_WORD})")
 _WORDS = re.compile(rf"{_WORD}(?:'{_WORD})?")
 _DIGIT = re.compile(r"\d")
+_IN_UTC = re.compile(r"\b(?:utc|gmt)\b(?! ?[+-])|\d:\d\dz")
 _EPOCH = re.compile(r"(\d{9,10})(?:\d{3})?")
 
 
@@ -59,6 +60,10 @@ class Written(NamedTuple):
     relative: bool = False
     # For figures with slashes or dashes: the order that they prove, "day" or "month" first.
     proves: str = ""
+    # Whether it names its time zone, which is then UTC.
+    zoned: bool = False
+    # The reading of 20/03/04 that takes the year to come first.
+    year_first: datetime | None = None
 
 
 @dataclass
@@ -94,15 +99,15 @@ def machine_date(value: str) -> Written | None:
     """An ISO 8601 time or a Unix time, as attributes and schema.org give them."""
     value = value.strip()
     if epoch := _EPOCH.fullmatch(value):
-        return Written(datetime.fromtimestamp(int(epoch[1]), UTC), precision=3)
+        return Written(datetime.fromtimestamp(int(epoch[1]), UTC), precision=3, zoned=True)
     if not _YEAR_FIRST.match(value):
         return None
     try:
         time = datetime.fromisoformat(value)
     except ValueError:
         return None
-    time = time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
-    return Written(time, precision=3 if len(value) > 10 else 2)
+    in_utc = time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    return Written(in_utc, precision=3 if len(value) > 10 else 2, zoned=time.tzinfo is not None)
 
 
 class DateReader:
@@ -118,7 +123,7 @@ class DateReader:
         if _DIGIT.search(text):
             for written in self._calendar_dates(text):
                 if written.time.year <= self._now.year + 1:
-                    return _with_clock(written, text)
+                    return _with_clock(written, text)._replace(zoned=_IN_UTC.search(text) is not None)
         elif len(text) > 30:
             return None
         return self._counted_back(text, expected)
@@ -194,10 +199,11 @@ def _from_figures(first: str, separator: str, second: str, year: str) -> Written
         return None  # A version number.
     day_first = _day(_full_year(year), int(second), int(first))
     month_first = _day(_full_year(year), int(first), int(second))
+    year_first = _day(_full_year(first), int(second), int(year))
     if day_first and month_first:
-        return Written(day_first, None if separator == "." else month_first)
+        return Written(day_first, None if separator == "." else month_first, year_first=year_first)
     time = day_first or month_first
-    return Written(time, proves="day" if day_first else "month") if time else None
+    return Written(time, proves="day" if day_first else "month", year_first=year_first) if time else None
 
 
 def _with_clock(written: Written, text: str) -> Written:
@@ -209,5 +215,6 @@ def _with_clock(written: Written, text: str) -> Written:
     return written._replace(
         time=written.time + since_midnight,
         month_first=written.month_first and written.month_first + since_midnight,
+        year_first=written.year_first and written.year_first + since_midnight,
         precision=3,
     )

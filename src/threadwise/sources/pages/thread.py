@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import urldefrag
@@ -10,6 +10,7 @@ from urllib.parse import urldefrag
 from threadwise.errors import NotFoundError, ThreadwiseError
 from threadwise.sources.pages.addresses import host_of, locate
 from threadwise.sources.pages.bylines import choose_anchors, choose_authors, choose_dates, settle_times
+from threadwise.sources.pages.dates import Written
 from threadwise.sources.pages.engines import Engine
 from threadwise.sources.pages.lone_posts import opening_of
 from threadwise.sources.pages.page_features import PageFeatures, between
@@ -35,6 +36,8 @@ class PagePost:
     links: Sequence[str] = ()
     # Whether `created` was worked out from the time of reading, as for "3 days ago".
     relative_date: bool = False
+    # The date as the page wrote it, which a user's options may read otherwise.
+    written: Written | None = field(default=None, repr=False, compare=False)
 
 
 def extract_posts(
@@ -101,6 +104,7 @@ def _read(features: PageFeatures, regions: list[Region], engine: Engine | None) 
                 accepted=any(node.holds(body) for node in accepted),
                 links=_outward_links(features, body),
                 relative_date=bool(stamp and stamp.written.relative),
+                written=stamp and stamp.written,
             )
         )
     return posts
@@ -149,7 +153,7 @@ def _completed(posts: list[PagePost], described: list[Described], url: str) -> l
     for post in posts:
         if twin := by_opening.pop(opening_of(post.body), None):
             if twin.created and (post.created is None or post.relative_date):
-                post = replace(post, created=twin.created, relative_date=False)
+                post = replace(post, created=twin.created, relative_date=False, written=None)
             post = replace(post, author=post.author or twin.author, accepted=post.accepted or twin.accepted)
         completed.append(post)
     return completed

@@ -8,10 +8,21 @@ from contextlib import suppress
 
 import polars as pl
 
-_TRUE = "true t yes y 1 -1 x on ✓ ✔ wahr ja vrai oui verdadero sí si vero sim verdadeiro waar истина да"
-_FALSE = "false f no n 0 off ✗ ✘ falsch nein faux non falso não onwaar nee ложь нет"
+_TRUE = (
+    "true t yes y 1 -1 x on ✓ ✔ ✅ ☑ checked wahr ja vrai oui verdadero sí si sì vero sim verdadeiro waar "
+    "sant sand tosi kyllä prawda tak pravda ano igaz igen doğru evet истина да так αληθές ναι כן نعم "
+    "是 真 はい ○ 〇 예 네 참 solution solved resolved accepted answer best correct closed locked "
+    "lösung gelöst résolu solución resuelto"
+)
+_FALSE = (
+    "false f no n 0 off ✗ ✘ ❌ ☐ unchecked falsch nein faux non falso não onwaar nee nej nei falskt "
+    "falsk usann epätosi ei fałsz nie nepravda ne hamis nem yanlış hayır ложь нет ні ψευδές όχι לא لا "
+    "否 假 いいえ × 아니요 아니오 거짓 unsolved unresolved unaccepted open offen"
+)
 _MARKS = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), False)
-_MARKED_TAGS = r"^[\[{<#]|[,;|\n]"
+# With the commas and semicolons of Chinese, Japanese and Arabic.
+_BETWEEN_TAGS = ",;|\n，；｜、､،؛"
+_MARKED_TAGS = rf"^(?:[\[{{<#＃(]|c\()|[{_BETWEEN_TAGS}]"
 
 
 class CellError(Exception):
@@ -72,7 +83,7 @@ def read_whole_numbers(cells: pl.Series) -> pl.Series:
 
 def read_marks(cells: pl.Series, *, dates_are_true: bool) -> pl.Series:
     """True or false. A thread is also closed, or a post deleted, by the date on which that happened."""
-    text = cells.str.to_lowercase().str.replace(r"[.,]0+$", "")
+    text = cells.str.to_lowercase().str.replace(r"[.,]0+$|[ _-](?:answer|reply)$|\x{fe0f}", "")
     marks = text.replace_strict(_MARKS, default=None, return_dtype=pl.Boolean)
     if dates_are_true and (dated := text.str.contains(r"\d{4}|\d[-/.]\d+[-/.]\d").fill_null(False)).any():
         marks = marks.fill_null(False) | dated
@@ -104,6 +115,8 @@ def _split(cell: str, separator: str) -> list[str]:
 
 
 def _tags(cell: str) -> list[str]:
+    if listed_in_r := re.fullmatch(r"""c?\((['"].*)\)|character\(0\)""", cell):
+        cell = f"[{listed_in_r[1] or ''}]"
     if cell[0] == "[" and cell[-1] == "]":
         with suppress(ValueError, RecursionError):
             listed = json.loads(cell, parse_float=str, parse_int=str)
@@ -119,6 +132,6 @@ def _tags(cell: str) -> list[str]:
         ]
     if cell[0] == "<" and cell[-1] == ">":
         return re.findall(r"<([^<>]+)>", cell)
-    if cell[0] == "#":
-        return [tag.removeprefix("#") for tag in re.findall(r"[^\s,;]+", cell)]
-    return _split(re.sub(r"[;|\n]", ",", cell), ",")
+    if cell[0] in "#＃":
+        return [tag.lstrip("#＃") for tag in re.findall(rf"[^\s{_BETWEEN_TAGS}]+", cell)]
+    return _split(re.sub(f"[{_BETWEEN_TAGS}\u3000]", ",", cell), ",")

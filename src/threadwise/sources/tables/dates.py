@@ -6,6 +6,7 @@ import polars as pl
 
 from threadwise.posts import TIME
 from threadwise.sources.tables.cells import CellError, as_text, require_all
+from threadwise.sources.tables.local_dates import from_words, plainly, with_days_in_figures
 from threadwise.sources.tables.options import DATE_ORDERS, TableOptions
 
 _MONTHS = "january february march april may june july august september october november december"
@@ -26,6 +27,7 @@ _PARTS = (
     r"(?: utc| \(.*\))?$"
 )
 _SPREADSHEET_DAYS_AT_EPOCH = 25_569
+_BUDDHIST_ERA = 543
 _UNREADABLE = "is not a date. Write it as 2024-03-31 or 2024-03-31T14:30:00Z."
 
 
@@ -34,7 +36,7 @@ def read_dates(cells: pl.Series, options: TableOptions) -> pl.Series:
     if isinstance(cells.dtype, pl.Datetime) and cells.dtype.time_zone:
         times = cells.dt.convert_time_zone("UTC").cast(TIME)
     elif cells.dtype == pl.Datetime:
-        times = pl.select(_in_utc(pl.lit(cells), zone)).to_series()
+        times = pl.select(in_utc(pl.lit(cells), zone)).to_series()
     elif cells.dtype == pl.Date:
         times = cells.cast(TIME)
     else:
@@ -56,34 +58,38 @@ def _from_text(cells: pl.Series, order: str | None, zone: str) -> pl.Series:
         .str.replace_all(r"\s+", " ")
         .str.replace(r"^(\d{4})(\d\d)(\d\d)t?(\d\d)(\d\d)(\d\dz?)$", "$1-$2-$3 $4:$5:$6")
     )
-    text = text.str.replace(r"^((?:19|20)\d\d)(\d\d)(\d\d)$", "$1-$2-$3").str.replace(
-        r"^(\d{4})年(\d+)月(\d+)日", "$1-$2-$3"
-    )
-    parts = text.str.extract_groups(_PARTS).struct.unnest()
-    times = _in_likely_order(parts, order, zone).fill_null(_from_numbers(text, zone))
+    text = text.str.replace(r"^((?:19|20)\d\d)(\d\d)(\d\d)$", "$1-$2-$3")
+    numbers = _from_numbers(text, zone)
+    parts = _parts(text)
+    for rewrite in (plainly, with_days_in_figures):
+        if len(others := (_is_foreign(parts) & text.is_not_null() & numbers.is_null()).arg_true()):
+            text = text.scatter(others, rewrite(text[others]).fill_null(text[others]))
+            parts = _parts(text)
+    times = _in_likely_order(parts, order, zone).fill_null(numbers)
     # Cells that fit the pattern but are no date, such as 31/02/2020, get no second opinion.
-    others = (
-        times.is_null() & cells.is_not_null() & (parts["first"].is_null() | _has_foreign_month(parts))
-    ).arg_true()
-    if len(others):
-        times = times.scatter(others, _from_words(cells[others], zone))
+    if len(others := (times.is_null() & cells.is_not_null() & _is_foreign(parts)).arg_true()):
+        times = times.scatter(others, from_words(cells[others], zone))
     return require_all(cells, times, _UNREADABLE)
 
 
-def _has_foreign_month(parts: pl.DataFrame) -> pl.Series:
+def _parts(text: pl.Series) -> pl.DataFrame:
+    return text.str.extract_groups(_PARTS).struct.unnest()
+
+
+def _is_foreign(parts: pl.DataFrame) -> pl.Series:
     names = pl.col("first", "second")
-    return parts.select(
-        pl.any_horizontal(names.str.contains("^[a-z]") & ~names.is_in(list(_MONTH_NUMBERS)))
-    ).to_series()
+    is_unknown = names.is_null() | (names.str.contains("^[a-z]") & ~names.is_in(list(_MONTH_NUMBERS)))
+    return parts.select(pl.any_horizontal(is_unknown)).to_series()
 
 
 def _in_likely_order(parts: pl.DataFrame, order: str | None, zone: str) -> pl.Series:
     """The times under the one order of day, month and year that fits the whole column."""
     is_open = pl.col("first").str.contains(r"^\d\d?$") & pl.col("second").str.contains(r"^\d")
-    gaps = parts.filter(is_open)["gap"].str.strip_chars().unique().to_list()
+    gaps = parts.filter(is_open)["gap"].unique().to_list()
     if order or gaps in ([], ["."]):
         return _assemble(parts, order or "dmy", zone)
-    orders = DATE_ORDERS if "-" in gaps else DATE_ORDERS[:2]
+    # Korean writes 24. 3. 1. with the year first, and Czech 1. 3. 24 with the day.
+    orders = DATE_ORDERS if "-" in gaps else DATE_ORDERS[::2] if gaps == [". "] else DATE_ORDERS[:2]
     readings = [_assemble(parts, order, zone) for order in orders]
     fewest = min(reading.null_count() for reading in readings)
     best, *rivals = [reading for reading in readings if reading.null_count() == fewest]
@@ -102,10 +108,11 @@ def _assemble(parts: pl.DataFrame, order: str, zone: str) -> pl.Series:
     def number(name: str) -> pl.Expr:
         return pl.col(name).cast(pl.Int64, strict=False)
 
-    year_first = (pl.col("first").str.contains(r"^\d{4}$")) | pl.lit(order == "ymd")
+    year_first = pl.col("first").str.contains(r"^\d{4}$") | pl.lit(order == "ymd")
     month_first = number("first").is_null() | (pl.lit(order == "mdy") & number("second").is_not_null())
     year = pl.when(year_first).then(number("first")).otherwise(number("third"))
     year = pl.when(year < 70).then(year + 2000).when(year < 100).then(year + 1900).otherwise(year)
+    year = pl.when(year.is_between(2513, 2700)).then(year - _BUDDHIST_ERA).otherwise(year)
     month = pl.when(~year_first & month_first).then("first").otherwise("second")
     month = month.replace_strict(_MONTH_NUMBERS, default=month.cast(pl.Int64, strict=False))
     day = pl.when(year_first).then("third").when(month_first).then("second").otherwise("first")
@@ -121,11 +128,11 @@ def _assemble(parts: pl.DataFrame, order: str, zone: str) -> pl.Series:
     )
     # A bare date stays a bare date, whatever the zone.
     is_local = (pl.col("zone") == "") & pl.col("hour").is_not_null()
-    time = pl.when(is_local).then(_in_utc(local, zone)).otherwise((local - offset).cast(TIME))
+    time = pl.when(is_local).then(in_utc(local, zone)).otherwise((local - offset).cast(TIME))
     return parts.lazy().select(time).collect().to_series()
 
 
-def _in_utc(local: pl.Expr, zone: str) -> pl.Expr:
+def in_utc(local: pl.Expr, zone: str) -> pl.Expr:
     """Of an hour that the clocks repeat, the first is taken. One that they skip is read as winter time."""
 
     def zoned(times: pl.Expr) -> pl.Expr:
@@ -146,22 +153,4 @@ def _from_numbers(text: pl.Series, zone: str) -> pl.Series:
         .cast(TIME)
         for per_second in (1, 1e3, 1e6, 1e9)
     ]
-    return pl.select(pl.coalesce(_in_utc(local, zone), *since_epoch)).to_series()
-
-
-def _from_words(cells: pl.Series, zone: str) -> pl.Series:
-    """Dates in other languages or with a named zone, up to the first that is unreadable or not absolute."""
-    from dateparser.date import DateDataParser
-
-    settings = {"STRICT_PARSING": True, "PARSERS": ["absolute-time"], "TIMEZONE": zone, "TO_TIMEZONE": "UTC"}
-    parsers = [DateDataParser(settings=settings | {"DATE_ORDER": order}) for order in ("DMY", "MDY")]
-    known: dict[str, datetime] = {}
-    for cell in cells.unique(maintain_order=True):
-        # Both orders must agree, or it would be a guess.
-        readings = {parser.get_date_data(cell[:100]).date_obj for parser in parsers}
-        if cell.startswith(("19", "20")) and cell[:4].isdigit():
-            readings = {parsers[1].get_date_data(cell[:100]).date_obj}
-        if len(readings) > 1 or (time := readings.pop()) is None:
-            break
-        known[cell] = time.replace(tzinfo=UTC)
-    return pl.Series([known.get(cell) for cell in cells], dtype=TIME)
+    return pl.select(pl.coalesce(in_utc(local, zone), *since_epoch)).to_series()

@@ -1,6 +1,5 @@
 """What a user can say about a table, or any other file, where it does not speak for itself."""
 
-import codecs
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -8,6 +7,10 @@ from threadwise.errors import ThreadwiseError
 from threadwise.posts import check_zone
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
+# The options that each kind of source heeds, which it names as its `heeds`.
+PROSE_OPTIONS = ("date_order", "timezone", "encoding")
+TYPED_OPTIONS = ("date_order", "timezone", "columns", "tag_separator")
+TEXT_OPTIONS = (*TYPED_OPTIONS, "encoding")
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,7 @@ class TableOptions:
         if self.date_order not in (None, *DATE_ORDERS):
             raise ThreadwiseError(f"{self.date_order!r} is not a date order. Give dmy, mdy or ymd.")
         try:
-            codecs.lookup(self.encoding or "utf-8")
+            "".encode(self.encoding or "utf-8")
         except LookupError:
             raise ThreadwiseError(f"{self.encoding!r} is not an encoding. Try utf-8 or cp1252.") from None
         check_zone(self.timezone or "UTC")

@@ -2,8 +2,6 @@
 
 import csv
 import io
-import json
-import re
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
@@ -14,17 +12,26 @@ import polars as pl
 
 from threadwise import progress
 from threadwise.errors import ThreadwiseError
+from threadwise.sources.decoding import USUAL, likeliest
 from threadwise.sources.files import check_expansion, open_bytes
 from threadwise.sources.spreadsheet import unguarded
-from threadwise.sources.tables.columns import header_score, match_columns, unread_note
+from threadwise.sources.tables.columns import (
+    PLACE,
+    header_score,
+    in_order,
+    match_columns,
+    plain_name,
+    unread_note,
+)
+from threadwise.sources.tables.json_text import entries_frame, json_values
+from threadwise.sources.tables.nesting import ROW, Entry, PostFinder
 from threadwise.sources.tables.options import TableOptions
+from threadwise.sources.unread import refuse_chat_table
 
-# The column that says where a row is in its file.
-PLACE = "place"
 BATCH_ROWS = 10_000
 MAX_CELL_CHARACTERS = 10_000_000
 _HEADER_WITHIN = 50
-_ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 cp1251 cp932 gb18030 cp949".split()  # noqa: SIM905
+_ENCODINGS = (*USUAL, "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 
 
 class TableReader:
@@ -32,6 +39,10 @@ class TableReader:
         self.name = name
         self.options = options
         self.unit = "row"
+        # What the table calls each field, without case or punctuation.
+        self.names: dict[str, str] = {}
+        # Whether questions and replies stand in lists of their own.
+        self.has_levels = False
         self.notes: list[str] = []
         self._unread: list[str] = []
 
@@ -90,6 +101,7 @@ class TableReader:
 
     def delimited(self, path: Path) -> Iterator[pl.DataFrame]:
         csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
+        self.unit = "line"
         lines = self._lines(path)
         if not (top := list(islice(lines, _HEADER_WITHIN))):
             return
@@ -111,20 +123,54 @@ class TableReader:
             yield _tidied(rows.with_columns(pl.Series(PLACE, [row[-1] for row in part])), header, places)
 
     def json(self, path: Path) -> Iterator[pl.DataFrame]:
-        """JSON Lines, or one list of objects. Numbers keep their spelling, as the id 1.10 must."""
-        objects = self._objects(path)
-        keys: dict[str, None] = {}
-        while part := list(islice(objects, BATCH_ROWS)):
-            keys |= dict.fromkeys(chain.from_iterable(row for _, row in part))
-            header = list(keys)
-            cells = {
-                field: _text_series([row.get(header[place]) for _, row in part])
-                for field, place in self._match(header).items()
+        """JSON Lines, or one document. Numbers keep their spelling, as the id 1.10 must."""
+        finder = PostFinder(self.options.columns, self.name)
+        values = json_values(self._lines(path, is_json=True), self.name)
+        entries = (entry for place, value in values for entry in finder.posts_in(value, place))
+        headers: dict[str, dict[str, None]] = {}
+        while part := list(islice(entries, BATCH_ROWS)):
+            levels: dict[str, list[Entry]] = {}
+            for entry in part:
+                levels.setdefault(entry.level, []).append(entry)
+            for level, found in levels.items():
+                keys = chain.from_iterable(entry.cells for entry in found)
+                headers[level] = headers.get(level, {}) | dict.fromkeys(keys)
+            self.unit = "line" if part[0].place > 0 else "item"
+            self.has_levels = len(headers) > 1
+            keys_by_level = self._keys(headers)
+            frames = [entries_frame(found, keys_by_level[level]) for level, found in levels.items()]
+            yield pl.concat(frames, how="diagonal").sort(ROW)
+
+    def _keys(self, headers: dict[str, dict[str, None]]) -> dict[str, dict[str, str]]:
+        """For each list of posts in a JSON file, the key of each field. Replies may name theirs otherwise."""
+        everywhere = list(dict.fromkeys(chain.from_iterable(headers.values())))
+        places = self._match(everywhere)
+        self._unread = (
+            unread_note(everywhere, {"parent_id": -1} | places, self.name)
+            if self.has_levels
+            else self._unread
+        )
+        keys = {}
+        for level, names in headers.items():
+            header, plain = list(names), set(map(plain_name, names))
+            chosen = {
+                field: name
+                for field, name in in_order(self.options.columns).items()
+                if plain_name(name) in plain
             }
-            yield pl.DataFrame(cells | {PLACE: [place for place, _ in part]})
+            places = match_columns(header, chosen, self.name, needed=())
+            keys[level] = {field: header[place] for field, place in places.items()}
+        # GitHub gives an asker an id and a login, but those who comment only a login.
+        authors = [own["author"] for own in keys.values() if "author" in own]
+        for key in authors:
+            if all(key in headers[level] for level, own in keys.items() if "author" in own):
+                return {level: own | {"author": key} for level, own in keys.items()}
+        return keys
 
     def _match(self, header: Sequence[str]) -> dict[str, int]:
+        refuse_chat_table(header, self.name)
         places = match_columns(header, self.options.columns, self.name)
+        self.names = {field: plain_name(header[place]) for field, place in places.items()}
         self._unread = unread_note(header, places, self.name)
         return places
 
@@ -136,16 +182,17 @@ class TableReader:
         above = scores.index(max(scores))
         return scores[above], above, [cell or "" for cell in rows[above]]
 
-    def _lines(self, path: Path) -> Iterator[str]:
-        self.unit = "line"
+    def _lines(self, path: Path, *, is_json: bool = False) -> Iterator[str]:
         encoding = self.options.encoding or _encoding_of(path)
         if not self.options.encoding and not encoding.lower().startswith("utf"):
             self.notes.append(f"{path} was read as {encoding}. If its text looks wrong, give --encoding.")
         with open_bytes(path) as file:
             text = io.TextIOWrapper(file, encoding, newline="")
             try:
+                # A JSON document may be all on its first line.
+                yield from [text.readline()] if is_json else []
                 for line in iter(lambda: text.readline(MAX_CELL_CHARACTERS), ""):
-                    if len(line) == MAX_CELL_CHARACTERS and self.unit == "line":
+                    if len(line) == MAX_CELL_CHARACTERS:
                         raise ThreadwiseError(
                             f"{path} has a line of over 10 MB. Save it with one post a line."
                         )
@@ -175,30 +222,6 @@ class TableReader:
                 f"that cells holding {separator!r} or a quote are in quotes, and inner quotes doubled."
             ) from error
 
-    def _objects(self, path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
-        decode = json.JSONDecoder(
-            parse_float=str, parse_int=str, parse_constant=lambda _: None, strict=False
-        ).decode
-        lines = ((number, line) for number, line in enumerate(self._lines(path), 1) if not line.isspace())
-        number, first = next(lines, (1, "[]"))
-        is_document = re.match(r"\s*(?:\[|\{\s*$)", first)
-        if is_document:
-            self.unit = "item"
-            first += "".join(line for _, line in lines)
-        try:
-            for number, line in chain([(number, first)], lines):  # noqa: B020
-                value = decode(line)
-                for place, item in enumerate(value, 1) if isinstance(value, list) else [(number, value)]:
-                    if not isinstance(item, dict):
-                        raise ValueError("a post must be an object")
-                    yield place, _flattened(item)
-        except (ValueError, RecursionError) as error:
-            line_number = number + getattr(error, "lineno", 1) - 1 if is_document else number
-            cause = "nested too deeply" if isinstance(error, RecursionError) else getattr(error, "msg", error)
-            raise ThreadwiseError(
-                f"{path}, line {line_number}: this is not a JSON post ({cause}). Correct it."
-            ) from error
-
 
 def _encoding_of(path: Path) -> str:
     with open_bytes(path) as file:
@@ -206,9 +229,7 @@ def _encoding_of(path: Path) -> str:
         sample = next((block for block in blocks if not block.isascii() or b"\0" in block), None)
     if sample is None:
         return "utf-8"
-    import chardet
-
-    return chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+    return likeliest(sample, _ENCODINGS)
 
 
 def _tidied(rows: pl.DataFrame, header: Sequence[str], places: dict[str, int]) -> pl.DataFrame:
@@ -218,19 +239,3 @@ def _tidied(rows: pl.DataFrame, header: Sequence[str], places: dict[str, int]) -
     )
     padded = sum(name != name.strip() for name in header) > 1
     return rows.with_columns(pl.col(pl.String).str.strip_chars()) if padded else rows
-
-
-def _flattened(item: dict[str, Any]) -> dict[str, Any]:
-    """{"owner": {"id": 1}} as {"owner.id": 1}."""
-    for key in [key for key, value in item.items() if isinstance(value, dict)]:
-        item |= {f"{key}.{inner}": value for inner, value in item.pop(key).items()}
-    return item
-
-
-def _text_series(values: list[Any]) -> pl.Series:
-    texts = [value if value is None or isinstance(value, str) else json.dumps(value) for value in values]
-    try:
-        return pl.Series(texts, dtype=pl.String)
-    except UnicodeError:
-        # JSON can spell half of an emoji, as it does when a program has cut the text short.
-        return pl.Series([text and text.encode(errors="replace").decode() for text in texts], dtype=pl.String)

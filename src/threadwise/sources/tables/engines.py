@@ -1,0 +1,79 @@
+"""What Reddit's exports and the databases of forum engines mean by their cells."""
+
+import html
+import re
+from collections.abc import Mapping
+
+import polars as pl
+
+_FULL_NAME = r"^t[13]_([0-9a-z]+)$"
+_NOBODY = ["[deleted]", "[removed]"]
+_NOT_PUBLIC = ["private", "hidden", "trash", "spam", "pending", "draft", "auto-draft", "moderated", "deleted"]
+# phpBB and Flarum keep a post as it was typed, with XML tags around the parts.
+_PARSED = re.compile(r"<([rt])(?: xmlns:[^<>]*)?>.*</\1>\s*", re.S)
+_TAG = re.compile(r"<[^<>]*>")
+# Before version 3.2, phpBB added a key to each tag, and wrapped smilies and links in comments.
+_KEYED_TAG = re.compile(r"(\[[^\[\]]*?)(?::[a-z])?:[0-9a-z]{5,10}\]")
+_SMILEY = re.compile(r"<!-- s(\S+) --><img [^<>]*><!-- s\1 -->")
+
+
+def in_our_terms(rows: pl.DataFrame, names: Mapping[str, str]) -> pl.DataFrame:
+    """Rows of text, from a table that calls our fields by these `names`."""
+    if names.get("created") == "createdutc" or names.get("thread") == "linkid":
+        rows = _from_reddit(rows)
+    if names.get("body") == "posttext" and names.get("author") == "posterid":
+        rows = _from_phpbb(rows)
+    if "author" in rows.columns:
+        # WordPress, SMF and MyBB give every guest the id 0.
+        guest = ["0"] if names.get("author") in ("postauthor", "idmember", "uid") else []
+        rows = rows.with_columns(author=pl.when(~pl.col("author").is_in(_NOBODY + guest)).then("author"))
+    if "body" in rows.columns and rows["body"].str.contains("^<[rt][> ]").any():
+        rows = rows.with_columns(pl.col("body").map_elements(_as_typed, pl.String))
+    if "visibility" in rows.columns:
+        state = pl.col("visibility").str.to_lowercase()
+        is_coded = state.str.contains(r"^-?\d$") & (names.get("visibility") != "poststatus")
+        rows = rows.with_columns(hidden=state.is_in(_NOT_PUBLIC) | (is_coded & (state != "1")))
+    return rows.drop("visibility", strict=False)
+
+
+def _from_reddit(rows: pl.DataFrame) -> pl.DataFrame:
+    """Reddit refers to the post abc as t3_abc, which is also its `name`."""
+    given = set(rows.columns)
+
+    def has(name: str, pattern: str) -> bool:
+        return name in given and bool(rows[name].str.contains(pattern).any())
+
+    if not any(has(name, _FULL_NAME) for name in ("parent_id", "thread", "author_name")) and not has(
+        "url", r"^/r/|reddit\.com/"
+    ):
+        return rows
+    if not has("id", _FULL_NAME):
+        rows = rows.with_columns(pl.col(given & {"parent_id", "thread"}).str.replace(_FULL_NAME, "$1"))
+    if given >= {"parent_id", "thread"}:
+        rows = rows.with_columns(reply_to="parent_id", parent_id=pl.coalesce("thread", "parent_id"))
+        rows = rows.drop("thread")
+    if "author" in given:
+        rows = rows.with_columns(author_name="author")
+    text = pl.col(rows.select(pl.selectors.by_name("body", "author_name", require_all=False)).columns)
+    return rows.with_columns(
+        pl.when(~text.is_in(_NOBODY)).then(text),
+        pl.col(given & {"url"}).str.replace("^/r/", "https://www.reddit.com/r/"),
+    )
+
+
+def _from_phpbb(rows: pl.DataFrame) -> pl.DataFrame:
+    """User 1 stands for every guest, and each reply repeats its thread's subject."""
+    rows = rows.with_columns(
+        pl.col("body").map_elements(lambda body: _KEYED_TAG.sub(r"\1]", _SMILEY.sub(r"\1", body)), pl.String),
+        author=pl.when(pl.col("author") != "1").then("author"),
+    )
+    if "title" not in rows.columns:
+        return rows
+    title = pl.col("title").map_elements(html.unescape, pl.String)
+    return rows.with_columns(title=pl.when(~title.str.starts_with("Re: ")).then(title))
+
+
+def _as_typed(body: str) -> str:
+    if not _PARSED.fullmatch(body):
+        return body
+    return html.unescape(_TAG.sub("", re.sub(r"<br/>\n?", "\n", body)))

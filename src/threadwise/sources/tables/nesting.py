@@ -1,0 +1,156 @@
+"""Finding the posts in a JSON value, however it wraps them and nests their replies."""
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+from itertools import count
+from typing import Any, NamedTuple
+
+from threadwise.errors import ThreadwiseError
+from threadwise.sources.mail.subjects import title_of
+from threadwise.sources.tables.columns import FIELDS, in_order, plain_name
+from threadwise.sources.unread import refuse_chat_json
+
+# Columns: a post's number in its file, that of the post that it stands inside, and its list's name.
+ROW, ABOVE, LEVEL = "row", "above", "level"
+MAX_DEPTH = 200
+
+Object = dict[str, Any]
+
+_THREADS = {"threads", "topics", "questions", "discussions", "issues", "forums", "categories", "boards"}
+_WHOLE_THREAD = {"posts", "messages"}
+_REPLIES = {"replies", "answers", "comments", "children", "responses", *_WHOLE_THREAD}
+# These have text and dates too, but nobody posted them here.
+_NOT_REPLIES = (
+    "revision", "edit", "history", "version", "attach", "file", "event", "timeline", "log", "related",
+    "similar", "linked", "suggested", "quote", "milestone", "parent", "draft", "user", "member",
+)  # fmt: skip
+# GraphQL, WordPress and MongoDB put a plain value inside an object with one of these keys.
+_BOXES = ("nodes", "rendered", "$date", "$oid")
+_INHERITED = ("title", "tags", "category", "closed", "url", "accepted_reply")
+
+
+class Entry(NamedTuple):
+    place: int
+    row: int
+    above: int | None
+    level: str
+    cells: Object
+
+
+class PostFinder:
+    def __init__(self, chosen: Mapping[str, str], name: str) -> None:
+        self._name = name
+        self._rows = count(1)
+        self._place = 0
+        self._field_of = {key: field for field, keys in reversed(FIELDS.items()) for key in keys} | {
+            plain_name(key): field for field, key in in_order(chosen).items()
+        }
+        self._keys = cache(self._keys_of_fields)
+
+    def posts_in(self, value: Any, place: int) -> Iterator[Entry]:
+        """Each post, before those inside it. An item that holds none stands as one, to be explained later."""
+        self._place = place
+        for item in value if isinstance(value, list) else [value]:
+            refuse_chat_json(item, self._name)
+            if found := list(self._within(item, None, "", 0)):
+                yield from found
+            elif isinstance(item, dict):
+                lists = [] if self._fields(item).keys() & {"id", "created"} else map(_objects, item.values())
+                for row in max(lists, key=len, default=[]) or [item]:
+                    yield self._entry(None, "", _flattened(row))
+
+    def _within(self, value: Any, above: int | None, level: str, depth: int) -> Iterator[Entry]:
+        if depth > MAX_DEPTH:
+            raise ThreadwiseError(f"{self._name} is nested too deeply, over {MAX_DEPTH} levels. Flatten it.")
+        if isinstance(value, list):
+            for item in value:
+                yield from self._within(item, above, level, depth + 1)
+        elif isinstance(value, dict):
+            inner = {key: part for key, part in value.items() if isinstance(part, dict | list) and part}
+            cells = _flattened(value) if inner else value
+            if inner and above is None and (posts := self._as_whole_thread(cells, inner)):
+                yield from self._post(*posts, None, "", depth)
+            elif self._is_post(cells, level) and not any(self._lists(inner, _THREADS)):
+                yield from self._post(cells, inner, above, level, depth)
+            else:
+                for key, part in inner.items():
+                    is_named = above is None and plain_name(key) in _REPLIES
+                    if not _is_aside(key):
+                        yield from self._within(part, above, key if is_named else level, depth + 1)
+
+    def _post(
+        self, cells: Object, inner: Object, above: int | None, level: str, depth: int
+    ) -> Iterator[Entry]:
+        yield (entry := self._entry(above, level, cells))
+        for key, part in inner.items():
+            is_field = plain_name(key) in self._field_of
+            if plain_name(key) in _REPLIES or (
+                isinstance(part, list) and not is_field and not _is_aside(key)
+            ):
+                yield from self._within(part, entry.row, f".{key}", depth + 1)
+
+    def _as_whole_thread(self, cells: Object, inner: Object) -> tuple[Object, Object] | None:
+        """The question and its replies, where the thread's own object has no text but lists all its posts."""
+        own = self._fields(cells)
+        if "body" in own or not own.keys() & {"id", "title", "thread"}:
+            return None
+        for key, posts in self._lists(inner, _WHOLE_THREAD if "created" in own else _REPLIES):
+            fields = [self._fields(_flattened(post)) for post in posts]
+            titles = {title_of(str(post["title"])) for post in fields if post.get("title")}
+            threads = {str(post["thread"]) for post in fields if post.get("thread")}
+            if len(titles) < 2 and len(threads) < 2:
+                keys = self._keys(tuple(cells))
+                inherited = {keys[field]: own[field] for field in _INHERITED if field in own}
+                if "id" not in fields[0]:
+                    inherited["id"] = own.get("id") or own.get("thread")
+                stated = {name: cell for name, cell in _flattened(posts[0]).items() if cell not in (None, "")}
+                below = {name: part for name, part in posts[0].items() if isinstance(part, dict | list)}
+                return inherited | stated, below | {key: posts[1:]}
+        return None
+
+    def _lists(self, inner: Object, names: set[str]) -> Iterator[tuple[str, list[Object]]]:
+        """The lists with one of these names whose objects have a title or a body."""
+        for key, part in inner.items():
+            objects = _objects(part) if plain_name(key) in names else []
+            if objects and self._fields(objects[0]).keys() & {"title", "body"}:
+                yield key, objects
+
+    def _is_post(self, cells: Object, level: str) -> bool:
+        fields = self._keys(tuple(cells))
+        if plain_name(level) in _REPLIES and "body" in fields:
+            return True
+        if level.startswith("."):
+            return "created" in fields and "body" in fields
+        return bool(fields.keys() & {"id", "created"}) and bool(
+            fields.keys() & {"title", "body", "parent_id"}
+        )
+
+    def _entry(self, above: int | None, level: str, cells: Object) -> Entry:
+        return Entry(self._place, next(self._rows), above, level, cells)
+
+    def _fields(self, cells: Object) -> Object:
+        return {field: cells[key] for field, key in self._keys(tuple(cells)).items()}
+
+    def _keys_of_fields(self, keys: tuple[str, ...]) -> dict[str, str]:
+        return {field: key for key in reversed(keys) if (field := self._field_of.get(plain_name(key)))}
+
+
+def _is_aside(key: str) -> bool:
+    name = plain_name(key)
+    return name.startswith(_NOT_REPLIES) or name.rstrip("s").endswith(_NOT_REPLIES)
+
+
+def _objects(value: Any) -> list[Object]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def _flattened(item: Object) -> Object:
+    """{"owner": {"id": 1}} as {"owner.id": 1}."""
+    flat = dict(item)
+    for key, value in item.items():
+        if isinstance(value, dict):
+            del flat[key]
+            flat |= {f"{key}.{name}": part for name, part in value.items()}
+            if box := next((name for name in _BOXES if name in value), None):
+                flat[key] = value[box]
+    return flat

@@ -1,0 +1,51 @@
+"""Files that people bring and that Threadwise does not read, so that each is refused for its true reason."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from threadwise.errors import ThreadwiseError
+
+_AS_TABLE = "a table of posts with id, parent_id, author, created and body"
+_ADVICE = {
+    (".pst", ".ost", ".msg", ".olm"): "is in Outlook's own format. Save the mail as mbox or as .eml files.",
+    (
+        ".zst",
+        ".bz2",
+        ".xz",
+        ".rar",
+    ): "is packed in a way that is not read. Unpack it and import what it holds.",
+    (".sql",): "is a database's dump. Load it, and export its table of posts as CSV.",
+}
+
+
+def refuse_by_name(path: Path) -> None:
+    for suffixes, advice in _ADVICE.items():
+        if Path(path.name.lower().removesuffix(".gz")).suffix in suffixes and path.is_file():
+            raise ThreadwiseError(f"{path} {advice}")
+
+
+def refuse_chat_table(header: Sequence[str], name: str) -> None:
+    if list(header[:4]) == ["AuthorID", "Author", "Date", "Content"]:
+        raise ThreadwiseError(
+            f"{name} is a Discord export in CSV, which has no message ids and does not say what replies to "
+            f"what. Export the channel as JSON, which has both, and turn that into {_AS_TABLE}."
+        )
+
+
+def refuse_chat_json(item: Any, name: str) -> None:
+    if not isinstance(item, dict):
+        return
+    if "guild" in item and "messages" in item:
+        service = "Discord"
+    elif "chats" in item or (
+        "messages" in item and str(item.get("type")).endswith(("group", "_chat", "channel"))
+    ):
+        service = "Telegram"
+    elif "ts" in item and item.get("type") == "message" and "id" not in item:
+        service = "Slack"
+    else:
+        return
+    raise ThreadwiseError(
+        f"{name} is a {service} export, which Threadwise does not read. Turn it into {_AS_TABLE}."
+    )
