@@ -7,6 +7,8 @@ from importlib.resources import files
 import Stemmer
 import stopwordsiso
 
+from threadwise.text import korean
+
 # A language is believed once its stop words make up this share of the text, and this many of them occur.
 _LEAST_EVIDENCE = 0.1
 _LEAST_STOP_WORDS = 3
@@ -22,6 +24,9 @@ def detect_language(word_counts: Mapping[str, int]) -> str:
     han = sum(count for word, count in word_counts.items() if "\u4e00" <= word[0] <= "\u9fff")
     if kana + han > 0.3 * total:
         return "ja" if kana > han / 10 else "zh"
+    # Korean joins its grammar to its words, so few of them are stop words.
+    if sum(count for word, count in word_counts.items() if korean.is_korean(word)) > 0.3 * total:
+        return "ko"
     covered, code = max(
         (_coverage(stopwordsiso.stopwords(code), word_counts), code) for code in stopwordsiso.langs() - {"en"}
     )
@@ -36,7 +41,8 @@ def stop_words(language: str) -> frozenset[str]:
 
 
 def stems(words: list[str], language: str) -> list[str]:
-    """Snowball stems, or the words themselves in a language that has no stemmer."""
+    """Snowball stems where the language has a stemmer. Korean words lose their particles in any language."""
+    words = [korean.stem(word) if korean.is_korean(word) else word for word in words]
     try:
         stemmer = Stemmer.Stemmer(language, 0)
     except KeyError:

@@ -3,8 +3,9 @@
 import re
 import unicodedata
 
+from threadwise.text.japanese import HIRAGANA, with_nouns_apart
+
 _HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\u3005"
-_HIRAGANA = "\u3041-\u309f"
 _KATAKANA = "\u30a1-\u30fa\u30fc"
 # Thai, Lao, Myanmar and Khmer, which like Chinese put no spaces between words.
 _OTHER_UNSPACED = "\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3"
@@ -23,8 +24,7 @@ _ANY_WORD = _word_pattern(rf"(?:[^\W_]|[{_MARKS}])")
 _JOINER = re.compile(rf"[_'#+.](?:(?<!\.)|{_ENDINGS})")
 _ONLY_WORDS = {code: code if chr(code).isalnum() else " " for code in range(128)}
 _TYPOGRAPHY = re.compile("[“”‘–—•→]")
-_UNSPACED = re.compile(rf"([{_HAN}{_OTHER_UNSPACED}]+)|([{_KATAKANA}]+|[{_HIRAGANA}]+)")
-_HIRAGANA_ONLY = re.compile(rf"[{_HIRAGANA}]+")
+_UNSPACED = re.compile(rf"([{_HAN}{_OTHER_UNSPACED}]+)|([{_KATAKANA}]+|[{HIRAGANA}]+)")
 
 
 def words(text: str) -> list[str]:
@@ -33,15 +33,10 @@ def words(text: str) -> list[str]:
         text = unicodedata.normalize("NFKC", text).replace("’", "'").replace("İ", "i")
         text = _TYPOGRAPHY.sub(" ", text)
         if not text.isascii():
-            return _ANY_WORD.findall(_UNSPACED.sub(_spaced, text.lower()))
+            return _ANY_WORD.findall(_UNSPACED.sub(_spaced, with_nouns_apart(text.lower())))
     text = text.lower()
     # Most text joins no words, and then splitting it is several times quicker.
     return _ASCII_WORD.findall(text) if _JOINER.search(text) else text.translate(_ONLY_WORDS).split()
-
-
-def is_japanese_grammar(word: str) -> bool:
-    """Runs of hiragana are endings and particles, where kanji and katakana carry the subject."""
-    return _HIRAGANA_ONLY.fullmatch(word) is not None
 
 
 def _spaced(run: re.Match[str]) -> str:

@@ -12,9 +12,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from threadwise.state import State
+from threadwise.text import japanese, korean
 from threadwise.text.bags import Bags, starts_of
 from threadwise.text.language import detect_language, stems, stop_words
-from threadwise.text.tokens import is_japanese_grammar, words
+from threadwise.text.tokens import words
 
 Part = TypeVar("Part")
 
@@ -80,12 +81,16 @@ class Vocabulary:
         order = np.argsort(-uses, kind="stable")
         forms = pl.Series(list(form_ids), dtype=pl.String).gather(order).to_list()
         shown: dict[str, str] = {}
+        korean_forms: defaultdict[str, list[str]] = defaultdict(list)
         stem_ids = _numbering()
         stem_of_form = np.full(len(forms), -1, np.int32)
         for number, form, stem in zip(order.tolist(), forms, _topical_stems(forms, language), strict=True):
             if stem:
                 stem_of_form[number] = stem_ids[stem]
                 shown.setdefault(stem, form)
+                if korean.is_korean(shown[stem]):
+                    korean_forms[stem].append(form)
+        shown |= {stem: korean.bare(stem, alike) for stem, alike in korean_forms.items()}
         # Each part is let go as it is renumbered, since together they are most of a large fit's memory.
         stemmed = [bags.renumbered(stem_of_form[numbers]) for numbers, _, bags in _drained(parts)]
 
@@ -117,7 +122,12 @@ class Vocabulary:
         return dict(zip(self.stems, count()))
 
     def _known(self, batch: Forms) -> Bags:
-        ids = [self._id_of_stem.get(stem, -1) for stem in _topical_stems(batch.forms, self.language)]
+        known = self._id_of_stem
+        # A stored vocabulary may hold Korean words with their particles on.
+        ids = [
+            known[form] if korean.is_korean(form) and form in known else known.get(stem, -1)
+            for form, stem in zip(batch.forms, _topical_stems(batch.forms, self.language), strict=True)
+        ]
         return batch.bags.renumbered(np.array(ids, np.int32))
 
 
@@ -146,9 +156,15 @@ def _topical_stems(forms: list[str], language: str) -> list[str | None]:
     """Each form's stem, or None for one that says nothing of a subject."""
     stops = stop_words(language)
     return [
-        None if form in stops or not _could_be_topical(form) else stem
+        None
+        if form in stops or not _could_be_topical(form) or _is_korean_grammar(form, stem, stops)
+        else stem
         for form, stem in zip(forms, stems(forms, language), strict=True)
     ]
+
+
+def _is_korean_grammar(form: str, stem: str, stops: frozenset[str]) -> bool:
+    return korean.is_korean(form) and (korean.is_grammar(form) or stem in stops or stem.isdigit())
 
 
 def _could_be_topical(form: str) -> bool:
@@ -158,7 +174,7 @@ def _could_be_topical(form: str) -> bool:
     digits = 0 if form.isalpha() else sum(map(str.isdigit, form))
     is_number = digits == len(form) or digits > 3 or form[0] == "0"
     return len(form) <= _LONGEST_WORD and not (
-        is_number or form in stop_words("en") or is_japanese_grammar(form)
+        is_number or form in stop_words("en") or japanese.is_grammar(form)
     )
 
 

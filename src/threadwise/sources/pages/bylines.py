@@ -12,7 +12,14 @@ from itertools import pairwise
 
 from threadwise.sources.pages.addresses import PROFILE
 from threadwise.sources.pages.dates import Written
-from threadwise.sources.pages.page_features import EXTRA, OTHER_DATE, USER_NAMES, PageFeatures, Stamp
+from threadwise.sources.pages.page_features import (
+    EXTRA,
+    LATER_EVENT,
+    OTHER_DATE,
+    USER_NAMES,
+    PageFeatures,
+    Stamp,
+)
 from threadwise.sources.pages.structure import Region
 from threadwise.sources.pages.tree import Node
 
@@ -26,9 +33,10 @@ _ENDS_WITH_BY = re.compile(rf"{_BY}$", re.I)
 _AROUND_NAME = re.compile(rf"^{_BY} | (?:says|said|wrote|schrieb|replied|a écrit) ?:?$| ?[:,|•·»]$|^@", re.I)
 _LABEL = re.compile(
     r"posted|reply|quote|report(?: post)?|share|like|edit|(?:view )?profile?|o(?:n|ff)line"
-    r"|member|author|by|says|from|date|subject|permalink|original poster|op|new",
+    r"|member|author|by|says|from|date|subject|permalink|original poster|op|new|follow|flag|improve this \w+",
     re.I,
 )
+_ACTION = re.compile(r"(?<![a-z])(?:edit|share|flag|report|newreply|login|revisions)(?:$|[/?&.])", re.I)
 _LETTER = re.compile(r"[^\W\d_]")
 _ANCHOR = re.compile(r"([^\d]{0,24}?)(\d{1,18})")
 _POST_ANCHOR = re.compile(r"^(?:[pmcr]|pid)?[-_]?$|post|msg|message|comment|answer|reply|entry|beitrag", re.I)
@@ -176,7 +184,9 @@ def _names(features: PageFeatures, region: Region) -> list[tuple[Node, str, floa
         text = _AROUND_NAME.sub("", text)
         if not 1 < len(text) <= 40 or text.count(" ") > 4 or _LABEL.fullmatch(text):
             continue
-        if not (profile or _LETTER.search(text)):
+        if not profile and (
+            not _LETTER.search(text) or (node.link and _ACTION.search(node.link.get("href")))
+        ):
             continue
         above = [element for element in node.lineage(5) if element.end - element.index < 40]
         previous = features.texts[texts[place - 1]] if place else ""
@@ -187,10 +197,20 @@ def _names(features: PageFeatures, region: Region) -> list[tuple[Node, str, floa
             + bool(_ENDS_WITH_BY.search(previous[-30:]))
             - 3 * any(_NOT_THE_NAME.search(element.names) for element in above[:2])
             - 3 * (len(previous) < 40 and not previous[-1:].isdigit() and "edit" in previous.lower()[:-2])
+            - 4 * any(_tells_of_later_event(features, element) for element in above)
             - 3 * (text.startswith(("Re:", "RE:", "AW:")) or ": " in text or not _LETTER.search(text))
         )
         names.append((node, text, score))
     return names
+
+
+def _tells_of_later_event(features: PageFeatures, element: Node) -> bool:
+    """Whether it opens with words such as "edited" or "last post by", and tells of nothing else."""
+    texts = features.texts_in(element.index, element.end)
+    if len(texts) < 2 or not LATER_EVENT.search(features.texts[texts[0]][:20]):
+        return False
+    names_someone = len(texts) < 5 and _ENDS_WITH_BY.search(features.texts[texts[0]]) is not None
+    return names_someone or not (features.stamps_in(element.index, element.end) or _profile_of(texts[0]))
 
 
 def choose_anchors(features: PageFeatures, regions: Sequence[Region]) -> list[str | None]:

@@ -57,6 +57,7 @@ ENGINES = {
     ),
     "MyBB": Engine("div.post[id^=post_]", ".post_body[id^=pid_]", ".author_information .largetext"),
     "Flarum": Engine("article", "article [class~=Post-body]", ".PostUser-name"),
+    "WoltLab": Engine("article.wbbPost", "article.wbbPost .messageText", ".messageAuthor .username"),
     "NodeBB": Engine("[component=post]", "[component=post] [component='post/content']", "a[data-username]"),
     "Askbot": Engine(
         ".js-question, .js-answer",

@@ -36,10 +36,12 @@ _AROUND = re.compile(
     r"(?<![a-z])(?:sidebar|breadcrumbs?|navbar|cookies?|consent|modal|related|similar|recommended|trending)"
     r"(?![a-z])"
 )
+# The column beside a post that shows its author.
+_POSTS_OWN_SIDEBAR = re.compile(r"(?:message|post|comment|reply|user|author)[-_]*sidebar")
 _DATE_NAMES = re.compile(
     r"(?<!up)(?<!vali)date|time(?!line)|posted|created|(?<![a-z])(?:age|ago|when)(?![a-z])"
 )
-_DATE_ATTRIBUTE = re.compile(r"datetime|data-.*(?:time|date|stamp|created|epoch|ts$)")
+_DATE_ATTRIBUTE = re.compile(r"date(?:time)?$|data-.*(?:time|date|stamp|created|epoch|ts$)")
 USER_NAMES = re.compile(
     r"author|autor|auteur|(?:user|member|display|screen|profile)[-_]?(?:name|link)|nick|poster|creator|pseudo"
     r"|byline|(?<!\S)(?:\w+[-_])?(?:user|name|member)(?!\S)"
@@ -48,11 +50,20 @@ _CLOCK_LABEL = re.compile(
     r"it is (?:now|currently)|(?:the )?time now|current time|aktuelle zeit|es ist jetzt", re.I
 )
 _BARE_CLOCK = re.compile(r"\w+ \d\d, \d{4}, \d\d:\d\d:\d\d(?: [AP]M)?")
+# What stands before the date and name of an edit, or of the thread's latest reply.
+LATER_EVENT = re.compile(
+    r"(?<![a-z])edit(?!or|able)|modif|updated|bearbeitet|geändert|aktualisiert|actualizad|atualizad"
+    r"|mis à jour"
+    r"|bewerkt|gewijzigd|redigera|redigere|muokattu|edytowan|upraven|düzenlen|изменен|изменён|редакт|编辑"
+    r"|編輯|編集|수정"
+    r"|last (?:post|reply) by|letzte[rn]? (?:beitrag|antwort)",
+    re.I,
+)
 # The labels of dates that are not when a post was made.
 OTHER_DATE = re.compile(
     r"join|regist|since|\bseit\b|anmeld|angemeldet|dabei|inscri|iscritt|ingreso|desde|lid sinds|регистрац"
-    r"|dołącz|last[ _-]?(?:seen|visit|activ|online|log)|birth|(?<![a-z])edit(?!or|able)|modif|updated"
-    r"|bearbeitet|geändert|" + _CLOCK_LABEL.pattern,
+    r"|dołącz|last[ _-]?(?:seen|visit|activ|online|log)|birth|"
+    f"{LATER_EVENT.pattern}|{_CLOCK_LABEL.pattern}",
     re.I,
 )
 _NUMBER = re.compile(r"\d+")
@@ -193,10 +204,11 @@ class PageFeatures:
         self.stamps = sorted(unlabelled, key=lambda stamp: stamp.node.index)
 
     def _label_of(self, date: Node) -> str:
-        label = _NUMBER.split(self.texts.get(date, ""))[0]
+        label = _NUMBER.split(self.tree.text(date))[0]
         for before in self.texts_in(max(date.index - 6, 0), date.index)[-1:]:
             text = self.texts[before]
-            if len(text) < 35 and not before.link and not _NUMBER.search(text):
+            # Another link before it is a name or a button, such as "Edit".
+            if len(text) < 35 and before.link in (None, date.link) and not _NUMBER.search(text):
                 label += text
         return label
 
@@ -270,4 +282,4 @@ def _role(tag: str, names: str, *, is_small: bool) -> int:
         return EXTRA
     if tag in ("pre", "code"):
         return CODE
-    return AROUND if tag == "nav" or _AROUND.search(names) else 0
+    return AROUND if tag == "nav" or _AROUND.search(_POSTS_OWN_SIDEBAR.sub("", names)) else 0

@@ -10,6 +10,7 @@ from urllib.parse import urldefrag
 from threadwise.errors import NotFoundError, ThreadwiseError
 from threadwise.sources.pages.addresses import host_of, locate
 from threadwise.sources.pages.bylines import choose_anchors, choose_authors, choose_dates, settle_times
+from threadwise.sources.pages.copies import without_hidden_copies
 from threadwise.sources.pages.dates import Written
 from threadwise.sources.pages.engines import Engine
 from threadwise.sources.pages.lone_posts import opening_of
@@ -21,6 +22,9 @@ from threadwise.sources.pages.structure import (
     Region,
 )
 from threadwise.sources.pages.tree import Node, Tree
+
+# Anything longer is not written twice in a thread by chance.
+_LONGEST_PLEASANTRY = 40
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +69,8 @@ def posts_on(features: PageFeatures, *, hints: bool = True, in_forum: bool = Fal
     features = copy(features)  # What is set aside here, such as a list of threads, the crawler still needs.
     described = described_posts(features.tree)
     engine, regions = by_engine(features) if hints else (None, [])
-    posts = _read(features, regions or by_structure(features, described, in_forum=in_forum), engine)
+    regions = regions or by_structure(features, described, in_forum=in_forum)
+    posts = _read(features, without_hidden_copies(features, regions), engine)
     # With no authors, it takes a forum and real dates to tell posts from a page's panels.
     is_dated = any(post.created and not post.relative_date for post in posts)
     is_signed = any(post.author for post in posts)
@@ -162,7 +167,14 @@ def _completed(posts: list[PagePost], described: list[Described], url: str) -> l
 def _without_repeats(posts: list[PagePost]) -> list[PagePost]:
     """An accepted answer may be shown under the question as well as in its place."""
     kept: dict[object, PagePost] = {}
+    dated = {(post.author, post.body) for post in posts if post.created}
     for post in posts:
+        if (
+            post.created is None
+            and len(post.body) > _LONGEST_PLEASANTRY
+            and (post.author, post.body) in dated
+        ):
+            continue
         key = (post.author, post.created, post.body or post.url)
         twin = kept.pop(key, None)
         kept[key] = replace(post, accepted=True) if twin and twin.accepted else post
