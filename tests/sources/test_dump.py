@@ -76,3 +76,13 @@ def test_a_truncated_archive_is_refused(data, tmp_path):
     (tmp_path / "cut.7z").write_bytes((data / "dumps" / "beer.stackexchange.com.7z").read_bytes()[:900_000])
     with pytest.raises(ThreadwiseError, match="cut short"):
         read_posts(tmp_path / "cut.7z")
+
+
+@pytest.mark.parametrize("emoji", [b"&#xD83D;&#xDE00;", b"&#55357;&#56832;", b"&#xDE00;&#x1F600;&#xD83D;"])
+def test_an_emoji_in_two_halves_survives_wherever_a_chunk_ends(emoji):
+    xml = b'<posts><row Body="a' + emoji + b'b"/></posts>'
+    for cut in range(1, len(xml)):
+        bodies = [
+            row.get("Body") for rows in read_rows([xml[:cut], xml[cut:]], "", ("posts",)) for row in rows
+        ]
+        assert bodies == ["a😀b"]

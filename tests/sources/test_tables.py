@@ -41,6 +41,8 @@ def test_a_clean_table_reads_as_written(tmp_path):
         CLEAN.replace("1,,7", "1,NULL,7").replace("2,1,,", "2,1,NULL,"),
         CLEAN.replace("parent_id", "topic_id").replace("1,,7", "1,90,7").replace("2,1,", "2,90,"),
         *(CLEAN.replace("a|b c", tags) for tags in ["<a><b c>", "\"['a', 'b c']\"", '"a, b c"', "|a|b c|"]),
+        *(CLEAN.replace("a|b c", tags) for tags in ["a，b c", "a、b c", "a؛ b c", "\"c('a', 'b c')\""]),
+        CLEAN.replace(",2,", ",２,"),
         *(
             CLEAN.replace("2020-03-14T10:30:00", date)
             for date in [
@@ -49,6 +51,18 @@ def test_a_clean_table_reads_as_written(tmp_path):
                 "2020-03-14 12:30:00+02:00",
                 '"Sat, 14 Mar 2020 10:30:00 GMT"',
                 "14 mars 2020 10:30",
+                '"14.03.2020, 10:30 Uhr"',
+                "14. März 2020 um 11:30 MEZ",
+                "14 mars 2020 à 10h30",
+                '"14 de marzo de 2020, 10:30 a. m."',
+                '"14 марта 2020 г., 10:30"',
+                "14. marts 2020 10.30.00",
+                "2020年3月14日(土) 10時30分",
+                "2020/3/14 上午10:30",
+                "2020. 3. 14. 오전 10:30",
+                "14 มี.ค. 2563 10:30 น.",
+                "١٤/٣/٢٠٢٠ ١٠:٣٠ ص",
+                "10:30 14/3/2020",
                 "1584181800",
                 "43904.4375",
             ]
@@ -101,3 +115,17 @@ def test_bad_tables_are_explained_and_leave_no_community(tmp_path, content, mess
     with pytest.raises(ThreadwiseError, match=message):
         Community(tmp_path / "new" / "c").import_(tmp_path / "posts.csv")
     assert not (tmp_path / "new").exists()
+
+
+@pytest.mark.parametrize(
+    "date",
+    [
+        "2024/3/1 下午3:05",
+        "2024년 3월 1일 오후 3시 5분",
+        "1 Μαρτίου 2024, 3:05 μ.μ.",
+        "1 maart 2024 om 15:05",
+    ],
+)
+def test_afternoons_in_other_languages(tmp_path, date):
+    posts = read(tmp_path, f'id,created,title\n1,"{date}",Why?\n')
+    assert posts["created"][0] == datetime(2024, 3, 1, 15, 5, tzinfo=UTC)

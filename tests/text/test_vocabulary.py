@@ -87,3 +87,23 @@ def test_bags_count_as_counters_do(lists):
         assert dict(zip(once[bag], counts[once.owners == bag], strict=True)) == Counter(items)
         assert Counter(bags.capped(2)[bag]) == {item: min(n, 2) for item, n in Counter(items).items()}
         assert sums[bag].tolist() == [items.count(item) for item in range(5)]
+
+
+def test_korean_words_lose_their_particles_and_keep_their_own_ends():
+    vocabulary, _ = Vocabulary.learn(
+        ["프린터가 디스플레이의 속도를 설정합니다", "고양이가 고양이 결과는 Python에서 있나요"]
+    )
+    assert set(vocabulary.words) == {"프린터", "디스플레이", "속도", "설정", "고양이", "결과", "python"}
+    assert vocabulary.encode(["프린터를 디스플레이 속도가 설정은 고양이를 결과와 python으로"]).lengths == [7]
+
+
+def test_a_stored_vocabulary_with_particles_still_knows_its_words():
+    assert Vocabulary("ko", ["프린터가"], ["프린터가"]).encode(["프린터가 느려요"])[0].tolist() == [0]
+
+
+def test_japanese_nouns_in_hiragana_are_words_and_grammar_is_not():
+    vocabulary, _ = Vocabulary.learn(
+        ["いちごとりんごについてです。どうすればよいですか。", "じゃがいもやにんじんがほしい"]
+    )
+    assert set(vocabulary.words) == {"いちご", "りんご", "じゃがいも", "にんじん"}
+    assert [vocabulary.words[word] for word in vocabulary.encode(["りんごとみかんの育て方"])[0]] == ["りんご"]

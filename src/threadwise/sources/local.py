@@ -86,7 +86,7 @@ def _table(path: Path, opening: bytes, options: TableOptions) -> Table | None:
 
 def _text_table(path: Path, opening: bytes, options: TableOptions) -> Table | None:
     plain = _plain(opening)
-    if plain.startswith((b"{", b"[")):
+    if plain.startswith((b"{", b"[")) or _suffix(path) == ".json":
         return Table(str(path), lambda reader: reader.json(path), options, TEXT_OPTIONS)
     if re.search(rb"[,;\t|]", plain) and not re.search(rb"[\1-\10]", plain):
         return Table(str(path), lambda reader: reader.delimited(path), options, TEXT_OPTIONS)

@@ -99,3 +99,46 @@ def test_any_markup_gives_posts_made_of_its_own_text(pieces):
     for post in extract_posts("".join(pieces), URL):
         assert "<" not in post.body
         assert post.created in (None, datetime(2020, 5, 3, tzinfo=UTC))
+
+
+SAID = {"ann": "My kettle leaks at the base when it is full.", "bob": "Look at the seal around the gauge."}
+
+
+def entries(before="", dated=True):
+    return "".join(
+        f"<div class=entry>{before}<a href=/u/{name}>{name}</a> "
+        + (f"<time datetime=2020-05-0{day}T10:00Z>May {day}</time>" if dated else "")
+        + f"<div class=text>{text}</div></div>"
+        for day, (name, text) in enumerate(SAID.items(), 1)
+    )
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        f"{entries()}<noscript>{entries(dated=False)}</noscript>",
+        f'<div class="hidden">{entries(dated=False)}</div>{entries()}',
+        f"{entries()}<div aria-hidden=true>{entries().replace('May', 'Mai')}</div>",
+        entries().replace("class=entry", 'class="entry messageSidebarOrientationLeft"'),
+        entries("<a href=/posts/1/edit>Make this better</a>"),
+        *(
+            entries(
+                f'<div><a href=/history>{word} <span class=time title="2021-01-09 09:00:00Z">Jan 9</span></a>'
+                " <a href=/u/editor>editor</a></div>"
+            )
+            for word in ("edited", "modifié le", "bearbeitet am", "изменён")
+        ),
+        entries("<span>last post by <a href=/u/cy>cy</a></span>"),
+    ],
+    ids=range(10),
+)
+def test_copies_edits_and_buttons_are_not_posts_dates_or_authors(html):
+    found = [(post.author, post.created.day, post.body) for post in extract_posts(html, URL)]
+    assert found == [("ann", 1, SAID["ann"]), ("bob", 2, SAID["bob"])]
+
+
+@pytest.mark.parametrize("hints", [True, False])
+@pytest.mark.parametrize(("name", "count"), [("woltlab", 8), ("xenforo-hidden-copy", 4)])
+def test_real_pages_with_sidebars_and_hidden_copies(data, name, count, hints):
+    posts = extract_posts((data / f"pages/misread/{name}.html").read_bytes(), URL, hints=hints)
+    assert len(posts) == len({post.author for post in posts if post.created}) == count

@@ -14,8 +14,11 @@ Row = etree._Element
 MAX_ROW_BYTES = 10_000_000
 
 # The common references to a tab or a line's end are left for the parser.
-_REFERENCES = re.compile(rb"(?:&#(?!x[9AD];)(?:x0*[0-9a-fA-F]{1,8}|0*[0-9]{1,10});)+")
-_OPEN_REFERENCES = re.compile(rb"(?:&#(?:x0*[dD][89abAB]\w\w|0*5[56]\d{3});)?(?:&[#\w]*)?\Z")
+_REFERENCE = rb"&#(?!x[9AD];)(?:x0*[0-9a-fA-F]{1,8}|0*[0-9]{1,10});"
+_REFERENCES = re.compile(_REFERENCE + b"(?:" + _REFERENCE + b")*")
+_OPEN_REFERENCES = re.compile(
+    rb"(?:&#0*(?:x0*[dD][89abAB]\w\w|55\d{3}|56[0-2]\d\d|563[01]\d);)?(?:&[#\w]*)?\Z"
+)
 _CONTROLS = bytes(set(range(32)) - set(b"\t\n\r"))
 
 

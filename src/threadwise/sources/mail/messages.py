@@ -22,7 +22,7 @@ from threadwise.sources.mail.fields import (
 )
 from threadwise.sources.mail.mailboxes import SEPARATOR
 from threadwise.sources.mail.quoting import tidy_body
-from threadwise.sources.mail.subjects import read_subject, title_of
+from threadwise.sources.subjects import read_subject, title_of
 from threadwise.sources.tables.options import AS_WRITTEN, TableOptions
 from threadwise.text.markup import read_body
 

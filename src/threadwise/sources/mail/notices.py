@@ -7,12 +7,15 @@ _NEXT_PART = (
     "|n.ste del|nast.pna cz...|dal.. ..st|k.vetkez. r.sz|seuraava osa|sonraki b.l.m|part seg.ent"
     "|следующая часть|下一部分|次の部分|다음 부분"
 )
+# Mailman's notice of an attachment has one shape in every language: a sentence, fields, and a link.
+_ATTACHMENT = re.compile(
+    r"^(?:[> ]*-{5,} [^\n-]{1,30} -{5,}\n)?.{1,120}(?:\.\.\.|…|。) ?\n"
+    r"(?:(?>[^:：\n]{1,20}[:：]|[> ]*[ \t]\S).*\n){0,8}?"
+    r"[> ]*[^\s:]{1,12} *[:：][\s>]*<?http\S*/attachments/.*\n?",
+    re.M,
+)
 _LIST_NOISE = re.compile(
     r"^[> \t]*\[\[alternative HTML version deleted\]\][ \t]*$"
-    # Mailman's notice of an attachment has one shape in every language: a sentence, fields, and a link.
-    r"|^(?:[> ]*-{5,} [^\n-]{1,30} -{5,}\n)?.{1,120}(?:\.\.\.|…|。) ?\n"
-    r"(?:(?>[^:：\n]{1,20}[:：]|[> ]*[ \t]\S).*\n){0,8}?"
-    r"[> ]*[^\s:]{1,12} *[:：][\s>]*<?http\S*/attachments/.*\n?"
     rf"|^[> ]*-{{5,}} (?i:{_NEXT_PART}) -{{5,}}$\n?"
     r"(?:.{1,80}\.\.\.\n(?:(?:[> ]*\w+ *: |[ \t]+\S|[> ]*<?http).*\n?)+|An? .{1,60} was scrubbed\.\.\.\n)?"
     r"|^[> \t]*(?:_{20,}|-- ?)[ \t]*\n(?:(?![> \t]*From:)[> \t]*[^>\s].*\n){0,3}?"
@@ -30,7 +33,7 @@ _NOTICE = re.compile(
 )
 # A legal notice speaks of all three: this message, secrecy, and whom it is for.
 _LEGAL_TERMS = [
-    re.compile(terms, re.I)
+    re.compile(terms)
     for terms in (
         r"confiden[tcz]|vertraulich|vertrouwelijk|riservat|privileg|poufn|конфиденц|機密|机密|保密",
         r"recipient|addressee|intended|destinat|adress?at|empf.nger|geadresseerde|адресат|получател|宛先"
@@ -46,8 +49,8 @@ _SHORTEST_LEGAL_NOTICE = 120
 
 def without_notices(text: str) -> list[str]:
     """The lines that are left."""
-    text = _LIST_NOISE.sub("", text)
-    if _LEGAL_TERMS[0].search(text):
+    text = _LIST_NOISE.sub("", _ATTACHMENT.sub("", text) if "/attachments/" in text else text)
+    if _LEGAL_TERMS[0].search(text.lower()):
         text = _PARAGRAPH.sub(_unless_legal, text)
     return [line for line in text.split("\n") if line[:1] == ">" or not _NOTICE.fullmatch(line)]
 
@@ -58,7 +61,7 @@ def _unless_legal(paragraph: re.Match[str]) -> str:
     is_legal = (
         len(text.encode()) >= _SHORTEST_LEGAL_NOTICE
         and not re.search(r"\?(?:\s|$)|\bI\b", text)
-        and all(terms.search(text) for terms in _LEGAL_TERMS)
+        and all(terms.search(text.lower()) for terms in _LEGAL_TERMS)
         and paragraph.string[: paragraph.start()].strip()
     )
     return "" if is_legal else text

@@ -30,9 +30,19 @@ def tidy_body(text: str, *, opens_thread: bool = False) -> str:
     lines = without_notices(text)
     tail = _start_of_tail(lines)
     top = _with_marked_quotes(lines[:tail], opens_thread)
-    quoted = [f"> {line}".rstrip() for line in lines[tail:] if not _is_scaffolding(line.lstrip("> "))]
-    body = "\n".join([*with_signature_last(top), "", *quoted])
+    quoted = [f"> {line}" for line in _without_scaffolding(lines[tail:])]
+    lines = [*with_signature_last(top), "", *quoted]
+    body = "\n".join(line if line == "-- " else line.rstrip(" \t") for line in lines)
     return re.sub(r"\n{3,}", "\n\n", body).lstrip("\n").rstrip()
+
+
+def _without_scaffolding(lines: list[str]) -> list[str]:
+    dropped: set[int] = set()
+    for end, line in enumerate(lines):
+        if _is_scaffolding(line.lstrip("> ")):
+            start = _attribution_start(lines, end)
+            dropped.update(range(end if start is None else start, end + 1))
+    return [line for place, line in enumerate(lines) if place not in dropped]
 
 
 def _is_scaffolding(line: str) -> bool:

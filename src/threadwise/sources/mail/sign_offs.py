@@ -86,8 +86,8 @@ def _ending(body: str) -> dict[int, str]:
     lines = body.partition("\n-- \n")[0].split("\n")
     own = [place for place, line in enumerate(lines) if line.strip() and not line.startswith(">")]
     last = own[1:][-_LINES_COMPARED:]
-    quoted = [place for place in range(last[-1] if last else 0) if lines[place].startswith(">")]
-    return {place: lines[place] for place in last if not quoted or place > quoted[-1]}
+    quoted = next((place for place in range(last[-1] if last else 0, 0, -1) if lines[place][:1] == ">"), 0)
+    return {place: lines[place] for place in last if place > quoted}
 
 
 def _words(line: str) -> list[str]:

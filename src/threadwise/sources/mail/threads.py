@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from threadwise.sources.mail.messages import Header
-from threadwise.sources.mail.subjects import subject_words
+from threadwise.sources.subjects import subject_words
 
 _SAME_SUBJECT_SECONDS = 7 * 86400
 _OPENING_WORDS = 7

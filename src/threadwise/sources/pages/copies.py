@@ -1,6 +1,7 @@
 """Copies of posts that a page holds for search engines, small screens or browsers without scripts."""
 
 import re
+from unicodedata import normalize
 
 from threadwise.sources.pages.lone_posts import opening_of
 from threadwise.sources.pages.page_features import PageFeatures
@@ -19,7 +20,7 @@ def without_hidden_copies(features: PageFeatures, regions: list[Region]) -> list
     hidden = [_is_hidden(region.body) for region in regions]
     if all(hidden) or not any(hidden):
         return regions
-    texts = [features.tree.text(region.body) for region in regions]
+    texts = [normalize("NFKC", features.tree.text(region.body)) for region in regions]
     keys = [opening_of(text) + opening_of(text[::-1]) for text in texts]
     shown = {key for key, is_hidden in zip(keys, hidden, strict=True) if key and not is_hidden}
     return [

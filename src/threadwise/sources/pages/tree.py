@@ -8,6 +8,7 @@ from urllib.parse import urljoin
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from threadwise.errors import ThreadwiseError
+from threadwise.sources.decoding import USUAL, likeliest
 
 MAX_BYTES = 20_000_000
 MAX_DEPTH = 2_000
@@ -23,6 +24,7 @@ _SELF_CLOSED = re.compile(
 )
 # To a browser this label means Windows-1252, and forums rely on that for their quotation marks.
 _LATIN_1 = re.compile(rb"\biso-8859-1\b", re.I)
+_DECLARES_ENCODING = re.compile(rb"charset|\A(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)", re.I)
 _HIDES = re.compile(r"display\s*:\s*none", re.I)
 _CONDITIONAL_RULES = re.compile(r"@media[^{}]{0,300}\{(?:[^{}]*+\{[^{}]*+\})*+")
 _CLASS_SELECTOR = re.compile(r"\s*\.([\w-]+)\s*")
@@ -83,6 +85,8 @@ class Tree:
     def __init__(self, html: str | bytes, url: str) -> None:
         if len(html) > MAX_BYTES:
             raise ThreadwiseError(f"{url} is over {MAX_BYTES // 10**6} MB, too large for a forum page.")
+        if isinstance(html, bytes) and not _DECLARES_ENCODING.search(html[:1024]):
+            html = html.decode(likeliest(html, USUAL), "replace")
         raw = html if isinstance(html, bytes) else html.encode(errors="replace")
         # Parsing slows with the square of the depth, so the usual cause is caught before it.
         if raw.count(b"<div") - raw.count(b"</div") > 2 * MAX_DEPTH:

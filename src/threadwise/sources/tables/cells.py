@@ -66,7 +66,8 @@ def read_whole_numbers(cells: pl.Series) -> pl.Series:
     if numbers.null_count() == cells.null_count():
         return numbers
     text = (
-        cells.str.replace_all(r"[\s'’_]", "")
+        cells.str.normalize("NFKC")
+        .str.replace_all(r"[\s'’_]", "")
         .str.replace(r"^[−–]", "-")
         .str.replace(r"^\((.*)\)$|^(.+)-$", "-$1$2")
     )
@@ -83,7 +84,11 @@ def read_whole_numbers(cells: pl.Series) -> pl.Series:
 
 def read_marks(cells: pl.Series, *, dates_are_true: bool) -> pl.Series:
     """True or false. A thread is also closed, or a post deleted, by the date on which that happened."""
-    text = cells.str.to_lowercase().str.replace(r"[.,]0+$|[ _-](?:answer|reply)$|\x{fe0f}", "")
+    text = (
+        cells.str.normalize("NFKC")
+        .str.to_lowercase()
+        .str.replace(r"[.,]0+$|[ _-](?:answer|reply)$|\x{fe0f}", "")
+    )
     marks = text.replace_strict(_MARKS, default=None, return_dtype=pl.Boolean)
     if dates_are_true and (dated := text.str.contains(r"\d{4}|\d[-/.]\d+[-/.]\d").fill_null(False)).any():
         marks = marks.fill_null(False) | dated

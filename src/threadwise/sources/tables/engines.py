@@ -25,13 +25,13 @@ def in_our_terms(rows: pl.DataFrame, names: Mapping[str, str]) -> pl.DataFrame:
         rows = _from_phpbb(rows)
     if "author" in rows.columns:
         # WordPress, SMF and MyBB give every guest the id 0.
-        guest = ["0"] if names.get("author") in ("postauthor", "idmember", "uid") else []
+        guest = ["0", "0.0"] if names.get("author") in ("postauthor", "idmember", "uid") else []
         rows = rows.with_columns(author=pl.when(~pl.col("author").is_in(_NOBODY + guest)).then("author"))
     if "body" in rows.columns and rows["body"].str.contains("^<[rt][> ]").any():
         rows = rows.with_columns(pl.col("body").map_elements(_as_typed, pl.String))
     if "visibility" in rows.columns:
-        state = pl.col("visibility").str.to_lowercase()
-        is_coded = state.str.contains(r"^-?\d$") & (names.get("visibility") != "poststatus")
+        state = pl.col("visibility").str.normalize("NFKC").str.to_lowercase().str.strip_suffix(".0")
+        is_coded = state.str.contains("^-?[0-9]$") & (names.get("visibility") != "poststatus")
         rows = rows.with_columns(hidden=state.is_in(_NOT_PUBLIC) | (is_coded & (state != "1")))
     return rows.drop("visibility", strict=False)
 
@@ -65,7 +65,7 @@ def _from_phpbb(rows: pl.DataFrame) -> pl.DataFrame:
     """User 1 stands for every guest, and each reply repeats its thread's subject."""
     rows = rows.with_columns(
         pl.col("body").map_elements(lambda body: _KEYED_TAG.sub(r"\1]", _SMILEY.sub(r"\1", body)), pl.String),
-        author=pl.when(pl.col("author") != "1").then("author"),
+        author=pl.when(~pl.col("author").is_in(["1", "1.0"])).then("author"),
     )
     if "title" not in rows.columns:
         return rows

@@ -1,16 +1,12 @@
-"""The values in JSON text, and the posts found in them as a frame of text."""
+"""The values in JSON text."""
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
-import polars as pl
-
 from threadwise.errors import ThreadwiseError
-from threadwise.sources.tables.columns import PLACE
-from threadwise.sources.tables.nesting import ABOVE, LEVEL, ROW, Entry
 
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda _: None, strict=False)
 _SPACE = re.compile(r"\s*")
@@ -45,23 +41,3 @@ def _values(text: str) -> Iterator[Any]:
             raise ValueError("a post must be an object")
         yield value
         end += len(space[0]) if (space := _SPACE.match(text, end)) else 0
-
-
-def entries_frame(entries: Sequence[Entry], keys: Mapping[str, str]) -> pl.DataFrame:
-    """Posts of one level. `keys` has the key of each field."""
-    cells = {field: _text_series([entry.cells.get(key) for entry in entries]) for field, key in keys.items()}
-    places = {
-        PLACE: [entry.place or entry.row for entry in entries],
-        ROW: [entry.row for entry in entries],
-        ABOVE: pl.Series([entry.above for entry in entries], dtype=pl.Int64),
-    }
-    return pl.DataFrame(cells | places).with_columns(pl.lit(entries[0].level).alias(LEVEL))
-
-
-def _text_series(values: list[Any]) -> pl.Series:
-    texts = [value if value is None or isinstance(value, str) else json.dumps(value) for value in values]
-    try:
-        return pl.Series(texts, dtype=pl.String)
-    except UnicodeError:
-        # JSON can spell half of an emoji, as it does when a program has cut the text short.
-        return pl.Series([text and text.encode(errors="replace").decode() for text in texts], dtype=pl.String)

@@ -6,7 +6,7 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from threadwise.errors import ThreadwiseError
-from threadwise.sources.mail.subjects import title_of
+from threadwise.sources.subjects import title_of
 from threadwise.sources.tables.columns import FIELDS, in_order, plain_name
 from threadwise.sources.unread import refuse_chat_json
 
@@ -26,6 +26,7 @@ _NOT_REPLIES = (
 )  # fmt: skip
 # GraphQL, WordPress and MongoDB put a plain value inside an object with one of these keys.
 _BOXES = ("nodes", "rendered", "$date", "$oid")
+_ENOUGH = [{"id", "title"}, {"id", "body"}, {"id", "parent_id"}, {"created", "body"}]
 _INHERITED = ("title", "tags", "category", "closed", "url", "accepted_reply")
 
 
@@ -47,17 +48,38 @@ class PostFinder:
         }
         self._keys = cache(self._keys_of_fields)
 
-    def posts_in(self, value: Any, place: int) -> Iterator[Entry]:
-        """Each post, before those inside it. An item that holds none stands as one, to be explained later."""
+    def posts_in(self, value: Any, place: int) -> list[Entry]:
+        """Each post, before those inside it. Failing any, the likeliest objects, for an error to describe."""
         self._place = place
+        found: list[Entry] = []
+        others: list[Object] = []
         for item in value if isinstance(value, list) else [value]:
+            if isinstance(item, dict) and self._is_plain_row(item):
+                found.append(self._entry(None, "", item))
+                continue
             refuse_chat_json(item, self._name)
-            if found := list(self._within(item, None, "", 0)):
-                yield from found
-            elif isinstance(item, dict):
-                lists = [] if self._fields(item).keys() & {"id", "created"} else map(_objects, item.values())
-                for row in max(lists, key=len, default=[]) or [item]:
-                    yield self._entry(None, "", _flattened(row))
+            before = len(found)
+            found += self._within(item, None, "", 0)
+            if len(found) == before and isinstance(item, dict):
+                if self._fields(item).keys() & {"id", "created"} and not self._wraps(item):
+                    found.append(self._entry(None, "", _flattened(item)))
+                else:
+                    longest = max([[], *map(_objects, item.values())], key=len)
+                    others += longest or [item]
+        return found or [self._entry(None, "", _flattened(item)) for item in others]
+
+    def _is_plain_row(self, item: Object) -> bool:
+        """Most files hold nothing else, and need no search."""
+        keys = self._keys(tuple(item))
+        if not ("id" in keys and "created" in keys):
+            return False
+        kinds = list(map(type, item.values()))
+        return dict not in kinds and kinds.count(list) == isinstance(item.get(keys.get("tags", "")), list)
+
+    def _wraps(self, item: Object) -> bool:
+        return any(
+            plain_name(key) in _THREADS | _WHOLE_THREAD and _objects(part) for key, part in item.items()
+        )
 
     def _within(self, value: Any, above: int | None, level: str, depth: int) -> Iterator[Entry]:
         if depth > MAX_DEPTH:
@@ -87,7 +109,10 @@ class PostFinder:
             if plain_name(key) in _REPLIES or (
                 isinstance(part, list) and not is_field and not _is_aside(key)
             ):
-                yield from self._within(part, entry.row, f".{key}", depth + 1)
+                found = list(self._within(part, entry.row, f".{key}", depth + 1))
+                # Replies with no key that is known are counted as skipped, and not passed over.
+                unknown = _objects(part) if plain_name(key) in _REPLIES else []
+                yield from found or (self._entry(entry.row, f".{key}", _flattened(item)) for item in unknown)
 
     def _as_whole_thread(self, cells: Object, inner: Object) -> tuple[Object, Object] | None:
         """The question and its replies, where the thread's own object has no text but lists all its posts."""
@@ -117,13 +142,12 @@ class PostFinder:
 
     def _is_post(self, cells: Object, level: str) -> bool:
         fields = self._keys(tuple(cells))
-        if plain_name(level) in _REPLIES and "body" in fields:
-            return True
-        if level.startswith("."):
-            return "created" in fields and "body" in fields
-        return bool(fields.keys() & {"id", "created"}) and bool(
-            fields.keys() & {"title", "body", "parent_id"}
-        )
+        has = fields.keys()
+        if plain_name(level) in _REPLIES:
+            return "body" in has or "created" in has or has >= {"id", "author"}
+        if level:
+            return has >= {"created", "body"}
+        return any(has >= needed for needed in _ENOUGH)
 
     def _entry(self, above: int | None, level: str, cells: Object) -> Entry:
         return Entry(self._place, next(self._rows), above, level, cells)

@@ -18,13 +18,13 @@ from threadwise.sources.spreadsheet import unguarded
 from threadwise.sources.tables.columns import (
     PLACE,
     header_score,
-    in_order,
     match_columns,
     plain_name,
     unread_note,
 )
-from threadwise.sources.tables.json_text import entries_frame, json_values
-from threadwise.sources.tables.nesting import ROW, Entry, PostFinder
+from threadwise.sources.tables.json_text import json_values
+from threadwise.sources.tables.levels import Levels
+from threadwise.sources.tables.nesting import PostFinder
 from threadwise.sources.tables.options import TableOptions
 from threadwise.sources.unread import refuse_chat_table
 
@@ -127,45 +127,14 @@ class TableReader:
         finder = PostFinder(self.options.columns, self.name)
         values = json_values(self._lines(path, is_json=True), self.name)
         entries = (entry for place, value in values for entry in finder.posts_in(value, place))
-        headers: dict[str, dict[str, None]] = {}
+        levels = Levels(self.options.columns, self.name)
         while part := list(islice(entries, BATCH_ROWS)):
-            levels: dict[str, list[Entry]] = {}
-            for entry in part:
-                levels.setdefault(entry.level, []).append(entry)
-            for level, found in levels.items():
-                keys = chain.from_iterable(entry.cells for entry in found)
-                headers[level] = headers.get(level, {}) | dict.fromkeys(keys)
-            self.unit = "line" if part[0].place > 0 else "item"
-            self.has_levels = len(headers) > 1
-            keys_by_level = self._keys(headers)
-            frames = [entries_frame(found, keys_by_level[level]) for level, found in levels.items()]
-            yield pl.concat(frames, how="diagonal").sort(ROW)
-
-    def _keys(self, headers: dict[str, dict[str, None]]) -> dict[str, dict[str, str]]:
-        """For each list of posts in a JSON file, the key of each field. Replies may name theirs otherwise."""
-        everywhere = list(dict.fromkeys(chain.from_iterable(headers.values())))
-        places = self._match(everywhere)
-        self._unread = (
-            unread_note(everywhere, {"parent_id": -1} | places, self.name)
-            if self.has_levels
-            else self._unread
-        )
-        keys = {}
-        for level, names in headers.items():
-            header, plain = list(names), set(map(plain_name, names))
-            chosen = {
-                field: name
-                for field, name in in_order(self.options.columns).items()
-                if plain_name(name) in plain
-            }
-            places = match_columns(header, chosen, self.name, needed=())
-            keys[level] = {field: header[place] for field, place in places.items()}
-        # GitHub gives an asker an id and a login, but those who comment only a login.
-        authors = [own["author"] for own in keys.values() if "author" in own]
-        for key in authors:
-            if all(key in headers[level] for level, own in keys.items() if "author" in own):
-                return {level: own | {"author": key} for level, own in keys.items()}
-        return keys
+            rows = levels.frame(part)
+            self._match(levels.header)
+            self.unit, self.has_levels = "line" if part[0].place else "item", len(levels.keys) > 1
+            if self.has_levels:
+                self._unread = levels.notes()
+            yield rows
 
     def _match(self, header: Sequence[str]) -> dict[str, int]:
         refuse_chat_table(header, self.name)

@@ -86,7 +86,11 @@ class Table:
 
     def _threaded(self, facts: pl.DataFrame, reader: TableReader) -> pl.DataFrame:
         facts = without_marks_for_none(facts)
-        if reader.names["id"] == "answerid" and reader.names.get("parent_id") == "questionid":
+        if (
+            reader.names["id"] == "answerid"
+            and names_questions(reader.names)
+            and "parent_id" in facts.columns
+        ):
             facts = facts.with_columns(id=pl.coalesce("id", "parent_id"))
         if self.apart is None:
             self.apart = shares_ids(facts, reader.names, has_levels=reader.has_levels)
