@@ -73,3 +73,12 @@ def test_the_newest_threads_or_one_month(server, sync):
     assert sync(f"{server.url}/pipermail/help/2024-January.txt.gz").added == 2
     with pytest.raises(ThreadwiseError, match="cannot be chosen by tag"):
         sync(f"{server.url}/pipermail/help/", tags=["any"])
+
+
+def test_options_reach_an_archive_on_the_web_and_its_closed_months(server, imported):
+    old = message("old", "Prices", body="5 EURO").replace(b"EURO", b"\xa4").replace(b" +0000", b"")
+    publish(server, "/pipermail/help/", January=[old], February=FEBRUARY, March=[message("c", "C", day=62)])
+    address = server.url + "/pipermail/help/"
+    imported(address)
+    posts = imported(address, encoding="iso8859-15", timezone="America/Bogota")
+    assert posts.select("body", "created").row(0) == ("5 €", START.replace(hour=5))

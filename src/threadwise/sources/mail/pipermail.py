@@ -72,6 +72,10 @@ class Pipermail:
                 yield from self._newest(self.max_threads, Path(folder))
 
     def _everything(self, cursor: Cursor, folder: Path) -> Iterator[Batch]:
+        # Months that were read with other options are read again.
+        read_as = [getattr(self.options, name) for name in self.heeds]
+        if cursor.get("read_as", [None] * len(read_as)) != read_as:
+            cursor = {}
         # Format 1 closed a file as soon as there was a later one.
         closed = list(cursor.get("closed", cursor.get("finished", [])[:-1]))
         recent = {id: Header(*fields) for id, fields in cursor.get(TRACES, {}).items()}
@@ -100,7 +104,7 @@ class Pipermail:
             settled = {id: threads[id] for id in recent}
             if url not in self.urls[-_OPEN_FILES:] and not _has_recent_mail(headers):
                 closed.append(_period(url))
-            cursor = {"closed": list(closed), "settled": settled, TRACES: dict(recent)}
+            cursor = {"closed": list(closed), "settled": settled, TRACES: dict(recent), "read_as": read_as}
             yield Batch(to_table([]), cursor=cursor)
 
     def _newest(self, limit: int, folder: Path) -> Iterator[Batch]:
