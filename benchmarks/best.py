@@ -13,6 +13,7 @@ from pathlib import Path
 
 import polars as pl
 import real_data
+import status_labels
 
 from threadwise.posts import in_threads
 from threadwise.replies.choice import Choice
@@ -21,6 +22,9 @@ from threadwise.replies.evidence import Evidence
 from threadwise.replies.protocol import best_first
 from threadwise.replies.review import unmarked_solutions
 from threadwise.replies.training import train
+from threadwise.threads import training
+from threadwise.threads.examples import Examples
+from threadwise.threads.turns import judge_turns, latest
 
 sys.path.append(str(Path(__file__).parents[1] / "scripts"))
 from make_best_model import labelled_posts, learn
@@ -28,7 +32,6 @@ from make_best_model import labelled_posts, learn
 FORUMS = ("redash", "urho3d")
 STATUSES = real_data.DATA / "statuses"
 FOLDS = 5
-BEST, STATUS = pl.col("best"), pl.col("status")
 
 
 def fitted(forum: str) -> ContextRanker:
@@ -63,16 +66,25 @@ def answers_only(posts: pl.DataFrame, rankers: dict[str, ContextRanker]) -> pl.D
     return pl.concat(judged)
 
 
-def report(name: str, outcomes: pl.DataFrame) -> None:
+def report(name: str, outcomes: pl.DataFrame, note: str = "") -> None:
     parts = [*(outcomes.filter(forum=forum) for forum in FORUMS), outcomes]
-    print(f"{name:36}", *(f"{part['best'].mean():7.1%} of {part.height:3}" for part in parts))
+    print(f"{name:36}", *(f"{part['best'].mean():7.1%} of {part.height:3}" for part in parts), note)
 
 
 def firsts(posts: pl.DataFrame, judged: pl.DataFrame) -> pl.DataFrame:
     """The first reply of each thread that has a best one among three or more."""
     replies = best_first(judged).join(posts.select("id", "forum", "best"), on="id", maintain_order="left")
-    scored = replies.filter(((pl.len() >= 3) & BEST.any()).over("parent_id"))
+    scored = replies.filter(((pl.len() >= 3) & pl.col("best").any()).over("parent_id"))
     return scored.unique("parent_id", keep="first")
+
+
+def found_solved(splits: list[tuple[pl.DataFrame, Choice]]) -> pl.DataFrame:
+    """The solved threads, by a status model that has not seen them either, with every mark hidden."""
+    examples, turns = Examples.of(status_labels.labelled_posts()), []
+    for tested, _ in splits:
+        unseen = ~examples.talk.posts["thread"].is_in(tested["thread"].implode()).to_numpy()
+        turns.append(judge_turns(training.train(examples, unseen), tested.with_columns(accepted=False)))
+    return latest(pl.concat(turns)).filter(status="solved")
 
 
 def named(posts: pl.DataFrame, judged: pl.DataFrame, solved: pl.DataFrame) -> pl.DataFrame:
@@ -98,15 +110,11 @@ def main() -> None:
     report("answers only, after fit", firsts(posts, answers_only(posts, after_fit)))
     for name, replies in judged.items():
         report(name, firsts(posts, replies))
-    solves = (STATUS == "solved") & (STATUS.shift() != "solved")
-    solved = (
-        posts.group_by("thread")
-        .agg(STATUS.last(), decided_by=pl.col("id").filter(solves).last(), confidence=1.0)
-        .filter(status="solved")
-    )
-    print(f"\n`unmarked` names it, of {solved.height} threads labelled as solved")
+    solved = {"cross-validated": found_solved(by_thread), "from the other forum": found_solved(by_forum)}
+    print("\n`unmarked` names it")
     for name, replies in judged.items():
-        report(name, named(posts, replies, solved))
+        threads = solved[name.removesuffix(", after fit")]
+        report(name, named(posts, replies, threads), f"among {threads.height} found solved")
 
 
 if __name__ == "__main__":

@@ -50,7 +50,9 @@ def labelled_posts(posts: Path, labels: Path) -> pl.DataFrame:
     return (
         in_threads(conform(pl.read_parquet(posts)))
         .join(given, on="id", maintain_order="left")
-        .with_columns(pl.col("id", "parent_id", "thread") + f"@{posts.stem}", forum=pl.lit(posts.stem))
+        .with_columns(
+            (f"{posts.stem} " + pl.col("id", "parent_id", "thread")).name.keep(), forum=pl.lit(posts.stem)
+        )
     )
 
 

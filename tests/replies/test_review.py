@@ -91,13 +91,17 @@ def test_nothing_is_buried(replies):
 
 
 def test_only_an_answer_can_bury_one():
-    posts = thread("q", voted(ME_TOO, 9), HELP, WORKS)
-    assert buried(posts) == [("q.2", "q.1")]
-    assert buried(posts, answers=["q.2"]) == []
+    assert buried(thread("q", voted(GUESS, 3), FAILS, HELP, WORKS), answers=["q.3"]) == []
+    assert buried(thread("q", voted(ME_TOO, 9), HELP, WORKS)) == []
+    assert buried(thread("q", voted(ME_TOO, 9), voted(GUESS, 3), FAILS, HELP, WORKS)) == [("q.4", "q.2")]
 
 
 def test_without_the_askers_word_an_answer_must_have_missed_the_voting():
-    *earlier, answer = thread("q", voted(("a", "Buy a new one?"), 4), HELP)
+    *earlier, answer = thread(
+        "q",
+        voted(("a", "Kettles get old, I guess. Maybe buy a new one!"), 4),
+        ("c", f"{ANSWER} {GUESS[1]} See https://example.org/seals"),
+    )
     assert buried([*earlier, answer]) == []
     assert buried([*earlier, answer._replace(created=START + timedelta(days=60))]) == [("q.2", "q.1")]
 

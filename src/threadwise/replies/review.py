@@ -10,10 +10,13 @@ import polars as pl
 from threadwise.posts import SETTLED_DAYS
 from threadwise.replies.protocol import PROBABILITY
 
-# The least chance that a listed thread is solved, and by the reply named.
-_SURE_SOLUTION = 0.5
+# The chance that a listed thread is solved, and by the reply named, is above this. Only one reply can pass.
+_SURE_SOLUTION = 0.55
 # A buried answer has this chance of being the best, and this many times that of the answer above it.
-_GOOD, _TIMES_BETTER = 0.35, 2
+_GOOD, _TIMES_BETTER = 0.5, 2
+# Probabilities of being an answer: below the first no reader would take a reply for one, and the second is
+# needed where the asker has not vouched for it.
+_PLAUSIBLE, _PLAIN = 0.25, 0.8
 # One vote's lead may be anyone's whim.
 _LEAST_LEAD = 2
 _BY_ASKER = (pl.col("author") == pl.col("asker")).fill_null(False)
@@ -37,9 +40,7 @@ def unmarked_solutions(posts: pl.DataFrame, judged: pl.DataFrame, solved: pl.Dat
             # An asker may announce success first and give the fix after.
             in_time=(place <= confirmation).over("thread") | _BY_ASKER,
         )
-        .filter("in_time", _NOT_RULED_OUT, pl.col("share") * pl.col("confidence") >= _SURE_SOLUTION)
-        .sort("share", descending=True, maintain_order=True)
-        .unique("thread", keep="first", maintain_order=True)
+        .filter("in_time", _NOT_RULED_OUT, pl.col("share") * pl.col("confidence") > _SURE_SOLUTION)
         .sort("confirmed", "thread", descending=True)
         .select("thread", pl.col("id").alias("reply"), "probability", "confirmed_by", "confirmed")
     )
@@ -58,7 +59,7 @@ def buried_answers(posts: pl.DataFrame, judged: pl.DataFrame, answers: Iterable[
     )
     compared = pl.col("row", "posted", "best", "probability", "score")
     most_voted = (
-        replies.filter("competes", ~_BY_ASKER)
+        replies.filter("competes", ~_BY_ASKER, pl.col("probability") >= _PLAUSIBLE)
         .sort("score", "best", descending=True, maintain_order=True)
         .unique("thread", keep="first")
         .select("thread", compared.name.prefix("top_"), top_reply="id")
@@ -66,18 +67,17 @@ def buried_answers(posts: pl.DataFrame, judged: pl.DataFrame, answers: Iterable[
     best, vouched = pl.col("best"), pl.col("vouched") > 0.5
     came_late = pl.col("posted") - pl.col("top_posted") >= pl.duration(days=SETTLED_DAYS)
     return (
-        replies.filter(best == best.max().over("thread"), best >= _GOOD, _NOT_RULED_OUT)
+        replies.filter(best > _GOOD, _NOT_RULED_OUT)
         .join(most_voted, on="thread", maintain_order="left")
         .filter(
             pl.col("competes") | (_BY_ASKER & vouched),
             pl.col("row") > pl.col("top_row"),
-            vouched | came_late,
+            vouched | (came_late & (pl.col("probability") >= _PLAIN)),
             best >= _TIMES_BETTER * pl.col("top_best"),
             # A reply that was voted down has not been overlooked.
             pl.col("score").is_between(0, pl.col("top_score") - _LEAST_LEAD),
         )
         .sort(best - pl.col("top_best"), descending=True, maintain_order=True)
-        .unique("thread", keep="first", maintain_order=True)
         .rename({"id": "reply"})
         .select("thread", "reply", "probability", "score", "top_reply", "top_probability", "top_score")
     )
