@@ -1,23 +1,85 @@
-"""The model-labelled threads that the status model learns from."""
+"""The model-labelled threads that the status model learns from.
+
+They are the training threads of the folder of real data, the further real threads of status_labels.csv,
+which holds only ids and labels, and the synthetic threads of status_threads.txt. None is a test
+thread.
+"""
+
+import json
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import polars as pl
 from real_data import DATA, real_posts
 
-from threadwise.posts import in_threads
+from threadwise.posts import Post, conform, in_threads, to_table
+from threadwise.sources.mail import mail_source
 
 FORUMS = ("redash", "urho3d")
+_HERE = Path(__file__).parent
+_STATUSES = {"o": "open", "w": "waiting", "a": "answered", "s": "solved", "n": "not_a_question"}
+_ACTS = {"+": "attempts", "?": "inquires", "-": "chats"}
 
 
 def labelled_posts() -> pl.DataFrame:
-    """A frame from `in_threads` with each post's `source`, the `status` after it and its `act`."""
-    posts = pl.concat(_training_posts(forum).with_columns(source=pl.lit(forum)) for forum in FORUMS)
-    return posts.with_columns(
-        (pl.col("source") + " " + pl.col(name)).alias(name)
-        for name in ("id", "parent_id", "thread", "author", "asker")
+    """A frame from `in_threads` with each post's `source`, its `act` and the `status` after it.
+
+    `sampled` marks the forums' training threads. The further ones were picked for being hard.
+    """
+    further = pl.read_csv(_HERE / "status_labels.csv", infer_schema=False).with_columns(sampled=False)
+    synthetic, synthetic_labels = _synthetic()
+    labels = pl.concat([*map(_training_labels, FORUMS), further, synthetic_labels], how="diagonal")
+    sources = {forum: real_posts(forum) for forum in FORUMS}
+    sources |= {"mail": _mail(), "zulip": _zulip(), "synthetic": synthetic}
+    posts = pl.concat(
+        in_threads(conform(posts)).join(labels.filter(source=source), on="id", maintain_order="left")
+        for source, posts in sources.items()
+    )
+    own = ("id", "parent_id", "thread", "author", "asker")
+    return posts.with_columns((pl.col("source") + " " + pl.col(name)).alias(name) for name in own)
+
+
+def _training_labels(forum: str) -> pl.DataFrame:
+    labels = pl.read_csv(DATA / "statuses" / f"{forum}-train.csv", schema_overrides={"id": pl.String})
+    return labels.select(
+        "id", "status", act=pl.when("best").then(pl.lit("attempts")), source=pl.lit(forum), sampled=True
     )
 
 
-def _training_posts(forum: str) -> pl.DataFrame:
-    labels = pl.read_csv(DATA / "statuses" / f"{forum}-train.csv", schema_overrides={"id": pl.String})
-    labels = labels.select("id", "status", act=pl.when("best").then(pl.lit("attempts")))
-    return in_threads(real_posts(forum)).join(labels, on="id", maintain_order="left")
+def _mail() -> pl.DataFrame:
+    return pl.concat(conform(batch.posts) for batch in mail_source(DATA / "mail").batches(None))
+
+
+def _zulip() -> pl.DataFrame:
+    posts = []
+    for file in sorted(DATA.glob("chat/zulip/*/*.json")):
+        messages = json.loads(file.read_bytes())
+        for place, message in enumerate(messages):
+            parent = str(messages[0]["id"]) if place else None
+            sent = datetime.fromtimestamp(message["timestamp"], UTC)
+            posts.append(
+                Post(str(message["id"]), parent, message["sender_full_name"], sent, body=message["content"])
+            )
+    return to_table(posts)
+
+
+def _synthetic() -> tuple[pl.DataFrame, pl.DataFrame]:
+    posts, labels = [], []
+    for number, line in enumerate((_HERE / "status_threads.txt").read_text("utf-8").splitlines()):
+        if line.startswith("#"):
+            continue
+        who, code, text, id = line[0], line[1], line[3:], str(number)
+        sent = datetime(2020, 1, 1, tzinfo=UTC) + timedelta(hours=number)
+        if who == "Q":
+            question, (category, title, body) = id, text.split(" | ")
+            posts.append(Post(id, None, f"A{id}", sent, title=title, body=body, category=category))
+        else:
+            posts.append(Post(id, question, f"{who}{question}", sent, body=text))
+        if code in _STATUSES:
+            status = _STATUSES[code]
+        elif code == "+" and status in ("open", "waiting"):
+            status = "answered"
+        elif code == "?" and status == "open":
+            status = "waiting"
+        labels.append((id, status, _ACTS.get(code), "synthetic", False))
+    return to_table(posts), pl.DataFrame(labels, ["id", "status", "act", "source", "sampled"], orient="row")

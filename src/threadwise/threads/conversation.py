@@ -99,4 +99,5 @@ class Conversation:
 
 def by_thread(posts: pl.DataFrame) -> pl.DataFrame:
     """A frame from `in_threads` with each thread's rows together, in the order asked."""
-    return posts.sort(pl.int_range(pl.len()).min().over("thread"), maintain_order=True)
+    first_row = pl.col("row").min().over("thread")
+    return posts.with_row_index("row").sort(first_row, maintain_order=True).drop("row")
