@@ -46,6 +46,11 @@ LAYOUTS = {
     "wrapped": {"title": "Export", "date": "2024-04-01", "data": {"threads": [NESTED]}},
     "dated wrapper": {"id": 9, "title": "Export", "date": "2024-04-01", "topics": [NESTED]},
     "flat beside users": {"users": [{"id": 1, "created": "2020-01-01", "name": "Ann"}], "posts": FLAT},
+    "question beside answers": [{"question": QUESTION, "answers": [ANSWER, THANKS]}],
+    "one answer": [QUESTION | {"accepted_answer": ANSWER | {"comments": [THANKS]}}],
+    "pandas": {
+        name: {str(row): post.get(name) for row, post in enumerate(FLAT)} for name in FLAT[0] | FLAT[1]
+    },
     "by id": {"1": NESTED},
     "GraphQL": {"data": {"edges": [{"node": QUESTION | {"comments": {"nodes": [ANSWER, THANKS]}}}]}},
     "listings": listing(QUESTION | {"replies": listing(ANSWER | {"replies": listing(THANKS)})}),
@@ -114,7 +119,7 @@ def test_json_with_unknown_names_is_explained_by_its_posts_names(write):
         )
 
 
-@pytest.mark.parametrize("column", ["question_id", "parent_id", "topic_id"])
+@pytest.mark.parametrize("column", ["question_id", "parent_id", "topic_id", "post_id"])
 @pytest.mark.parametrize("as_folder", [False, True])
 def test_tables_of_questions_and_answers_may_each_count_from_1(write, imported, column, as_folder):
     files = (
@@ -147,7 +152,15 @@ def test_reddit(write, imported):
         post("k2", "ann", 2, parent_id="t1_k1", link_id="t3_abc", body="Thanks."),
         post("k3", "[deleted]", 3, parent_id="t1_gone", link_id="t3_abc", body="[removed]"),
     ]
-    submission = post("abc", "ann", 0, title="Leak", selftext="Why?", permalink="/r/pumps/comments/abc/")
+    submission = post(
+        "abc",
+        "ann",
+        0,
+        title="Leak",
+        selftext="Why?",
+        permalink="/r/pumps/comments/abc/",
+        url="https://example.org/a.png",
+    )
     posts = imported(write("comments.jsonl", "\n".join(comments)), write("submissions.jsonl", submission))
     assert joined(posts) == [*THREAD, (None, "Why?", None)]
     assert posts["author_name"].to_list() == ["ann", "bob", "ann", None]
@@ -168,6 +181,17 @@ def test_bbpress_forums_are_categories_and_private_ones_stay_out(write, imported
 """
     posts = imported(write("wp_posts.csv", table))
     assert (joined(posts), posts["category"][0]) == (THREAD, "Support")
+
+
+def test_forums_are_known_by_their_shape_where_no_column_names_them(write):
+    table = "id,parent_id,created,title,body\n10,0,2024-03-01,Support,Ask\n11,10,2024-03-02,Leak,Why?\n"
+    posts = read_posts(write("posts.csv", table + "12,11,2024-03-03,,Seal.\n13,10,2024-03-04,Noise,How?\n"))
+    assert posts.select("id", "parent_id").rows() == [("11", None), ("12", "11"), ("13", None)]
+
+
+def test_discourse_whispers_stay_out(write):
+    table = "id,topic_id,created_at,raw,post_type\n10,5,2024-03-01,Why?,1\n11,5,2024-03-02,Psst.,4\n"
+    assert read_posts(write("posts.csv", table))["body"].to_list() == ["Why?"]
 
 
 def test_phpbb(write):

@@ -17,7 +17,7 @@ _USUAL_NAMES = {
     "thread": "threadid topicid discussionid conversationid thread questionid linkid idtopic tid",
     "author": f"authorid owneruserid userid ownerid posterid {_PEOPLE} authorlogin userlogin authorusername "
     "postauthor idmember uid autor auteur autore автор 作者 投稿者 작성자",
-    "created": "created createdat creationdate createddate datecreated createdon createdutc creationtime "
+    "created": "createdutc created createdat creationdate createddate datecreated createdon creationtime "
     "createdtime postedat posted postedon postdategmt postdate dateposted timestamp datetime date published "
     "time posttime postertime dateline publishedat datum fecha дата 日期 日時 作成日 작성일",
     "score": "score votes votecount upvotes likes likecount points",
@@ -41,11 +41,18 @@ FIELDS = {field: names.split() for field, names in _USUAL_NAMES.items()}
 # Columns that only help to read the others.
 _HINTS = {
     "reply_to": ["replyto", "replytoid", "inreplyto", "inreplytoid", "parentcommentid"],
+    "self_text": ["selftext"],
+    "permalink": ["permalink"],
     "kind": ["posttype", "type", "kind"],
     "visibility": ["poststatus", "postvisibility", "postapproved", "messagestate", "visible"],
 }
 # A table of questions alone may call its ids this.
-_QUESTION_IDS = ("questionid", "threadid", "topicid", "discussionid")
+_TITLED = {"id": [*FIELDS["id"], "questionid", "threadid", "topicid", "discussionid"]}
+# In a table of replies alone, a post id beside their own is that of the post that they reply to.
+_UNTITLED = {
+    "id": ["id", "commentid", "answerid", "replyid", *FIELDS["id"]],
+    "parent_id": [*FIELDS["parent_id"], "postid"],
+}
 _KNOWN = {name for names in FIELDS.values() for name in names}
 
 
@@ -87,13 +94,13 @@ def match_columns(
         if plain_name(name) not in plain:
             raise MissingColumnError(f"{table} has no column {name!r}. Its columns are: {listed}.")
         places[field] = header.index(name) if name in header else plain.index(plain_name(name))
-    is_titled = not set(plain).isdisjoint(FIELDS["title"])
+    given = {field for field, names in FIELDS.items() if field in places or not set(plain).isdisjoint(names)}
+    more = _TITLED if "title" in given else {} if "thread" in given else _UNTITLED
     for field, names in (FIELDS | _HINTS).items():
         # A thread may be known by its address.
         taken = [place for user, place in places.items() if (user, field) != ("thread", "url")]
         free = [name if place not in taken else None for place, name in enumerate(plain)]
-        names = [*names, *_QUESTION_IDS] if field == "id" and is_titled else names
-        usual = next((name for name in names if name in free), None)
+        usual = next((name for name in more.get(field, names) if name in free), None)
         if field not in places and usual:
             if free.count(usual) > 1 and field in FIELDS:
                 raise ThreadwiseError(

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 import polars as pl
 
 _FULL_NAME = r"^t[13]_([0-9a-z]+)$"
+_REDDIT_SIGNS = ("parent_id", "thread", "author_name", "url", "permalink")
 _NOBODY = ["[deleted]", "[removed]"]
 _NOT_PUBLIC = ["private", "hidden", "trash", "spam", "pending", "draft", "auto-draft", "moderated", "deleted"]
 # phpBB and Flarum keep a post as it was typed, with XML tags around the parts.
@@ -19,7 +20,7 @@ _SMILEY = re.compile(r"<!-- s(\S+) --><img [^<>]*><!-- s\1 -->")
 
 def in_our_terms(rows: pl.DataFrame, names: Mapping[str, str]) -> pl.DataFrame:
     """Rows of text, from a table that calls our fields by these `names`."""
-    if names.get("created") == "createdutc" or names.get("thread") == "linkid":
+    if {"createdutc", "linkid", "subreddit", "selftext"} & set(names.values()):
         rows = _from_reddit(rows)
     if names.get("body") == "posttext" and names.get("author") == "posterid":
         rows = _from_phpbb(rows)
@@ -29,11 +30,14 @@ def in_our_terms(rows: pl.DataFrame, names: Mapping[str, str]) -> pl.DataFrame:
         rows = rows.with_columns(author=pl.when(~pl.col("author").is_in(_NOBODY + guest)).then("author"))
     if "body" in rows.columns and rows["body"].str.contains("^<[rt][> ]").any():
         rows = rows.with_columns(pl.col("body").map_elements(_as_typed, pl.String))
+    if names.get("body") in ("raw", "cooked") and names.get("kind") == "posttype":
+        # Discourse's notes of moderators' actions, and its whispers among staff.
+        rows = rows.with_columns(hidden=pl.col("kind").is_in(["2", "3", "4"]))
     if "visibility" in rows.columns:
         state = pl.col("visibility").str.normalize("NFKC").str.to_lowercase().str.strip_suffix(".0")
         is_coded = state.str.contains("^-?[0-9]$") & (names.get("visibility") != "poststatus")
         rows = rows.with_columns(hidden=state.is_in(_NOT_PUBLIC) | (is_coded & (state != "1")))
-    return rows.drop("visibility", strict=False)
+    return rows.drop("visibility", "self_text", "permalink", strict=False)
 
 
 def _from_reddit(rows: pl.DataFrame) -> pl.DataFrame:
@@ -43,10 +47,13 @@ def _from_reddit(rows: pl.DataFrame) -> pl.DataFrame:
     def has(name: str, pattern: str) -> bool:
         return name in given and bool(rows[name].str.contains(pattern).any())
 
-    if not any(has(name, _FULL_NAME) for name in ("parent_id", "thread", "author_name")) and not has(
-        "url", r"^/r/|reddit\.com/"
-    ):
+    signs = (has(name, rf"{_FULL_NAME}|^/r/|reddit\.com/") for name in _REDDIT_SIGNS)
+    if not any(signs):
         return rows
+    # A submission's `url` may be the page that it links to.
+    for ours, theirs in (("body", "self_text"), ("url", "permalink")):
+        if theirs in given:
+            rows = rows.with_columns(pl.coalesce(theirs, ours).alias(ours))
     if not has("id", _FULL_NAME):
         rows = rows.with_columns(pl.col(given & {"parent_id", "thread"}).str.replace(_FULL_NAME, "$1"))
     if given >= {"parent_id", "thread"}:

@@ -6,6 +6,7 @@ from threadwise.errors import ThreadwiseError
 
 # Why a row is no post, if it is none; and the forum that a question stands in.
 FAULT, BOARD = "fault", "board"
+SUBJECT = "subject"
 _KIND, _ID, _PARENT = pl.col("kind").str.to_lowercase(), pl.col("id"), pl.col("parent_id")
 _IS_BOARD = _KIND.is_in(["forum", "board", "category"])
 _IS_QUESTION = _KIND.is_in(["topic", "thread", "question", "discussion"])
@@ -17,6 +18,33 @@ def board_names(rows: pl.DataFrame) -> dict[str, str]:
     if not {"kind", "title"} <= set(rows.columns):
         return {}
     return dict(rows.filter(_IS_BOARD).select("id", "title").drop_nulls().iter_rows())
+
+
+def with_subjects(rows: pl.DataFrame) -> pl.DataFrame:
+    """With a digest of each title that is no "Re:", which outlasts the title's wait on disk."""
+    if not {"title", "parent_id"} <= set(rows.columns) or "kind" in rows.columns:
+        return rows
+    title = pl.col("title")
+    return rows.with_columns(
+        pl.when(~title.str.contains("(?i)^(?:re|aw|reply to):")).then(title.hash()).alias(SUBJECT)
+    )
+
+
+def with_kinds_from_shape(posts: pl.DataFrame) -> pl.DataFrame:
+    """The top rows are forums where each row under them has a title of its own, and none lower does."""
+    if SUBJECT not in posts.columns:
+        return posts
+    is_second = _PARENT.is_not_null() & ~_PARENT.is_in(_ID.filter(_PARENT.is_not_null()).implode())
+    second, lower = (
+        posts.filter(is_second)[SUBJECT],
+        posts.filter(_PARENT.is_not_null() & ~is_second)[SUBJECT],
+    )
+    is_own = not second.has_nulls() and second.n_unique() > max(1, 0.8 * len(second))
+    is_own = is_own and not second.is_in(posts.filter(_PARENT.is_null())[SUBJECT].implode()).any()
+    if is_own and len(lower) and not lower.count():
+        kind = pl.when(is_second).then(pl.lit("topic")).when(_PARENT.is_null()).then(pl.lit("forum"))
+        posts = posts.with_columns(kind=kind.otherwise(pl.lit("reply")))
+    return posts.drop(SUBJECT)
 
 
 def by_kind(posts: pl.DataFrame, table: str) -> pl.DataFrame:

@@ -21,7 +21,9 @@ def names_questions(names: Mapping[str, str]) -> bool:
 def shares_ids(posts: pl.DataFrame, names: Mapping[str, str], *, has_levels: bool) -> bool:
     """Whether a table shows by itself that its replies are numbered apart."""
     if has_levels:
-        return posts.drop_nulls("id").unique(["id", "created", LEVEL])["id"].is_duplicated().any()
+        # An accepted answer may be listed twice.
+        distinct = posts.select("id", "created", pl.col(LEVEL) == "").drop_nulls("id").unique()
+        return distinct["id"].is_duplicated().any()
     if not names_questions(names) or "title" in names:
         return False
     question = pl.col("thread" if "thread" in names else "parent_id")

@@ -16,7 +16,16 @@ from threadwise.sources.tables import cells
 from threadwise.sources.tables.columns import PLACE
 from threadwise.sources.tables.dates import read_dates
 from threadwise.sources.tables.engines import in_our_terms
-from threadwise.sources.tables.kinds import BOARD, FAULT, board_names, by_kind, with_hidden_deleted
+from threadwise.sources.tables.kinds import (
+    BOARD,
+    FAULT,
+    SUBJECT,
+    board_names,
+    by_kind,
+    with_hidden_deleted,
+    with_kinds_from_shape,
+    with_subjects,
+)
 from threadwise.sources.tables.nesting import ABOVE, LEVEL, ROW
 from threadwise.sources.tables.numbering import from_nesting, names_questions, numbered_apart, shares_ids
 from threadwise.sources.tables.options import TYPED_OPTIONS, TableOptions
@@ -56,7 +65,7 @@ class Table:
                 boards |= board_names(rows)
                 prose = rows.select(PLACE, *(name for name in _PROSE if name in rows.columns))
                 sizes.append(spool.write(prose.write_ipc(None).getbuffer()))
-                parts.append(rows.drop(_PROSE, strict=False))
+                parts.append(with_subjects(rows).drop(_PROSE, strict=False))
             if not parts:
                 return
             heights = [part.height for part in parts]
@@ -75,7 +84,7 @@ class Table:
                     advance(height)
 
     def _typed(self, facts: pl.DataFrame, reader: TableReader) -> pl.DataFrame:
-        for name in facts.drop(*_POSITIONS, "id", "kind", "hidden", strict=False).columns:
+        for name in facts.drop(*_POSITIONS, "id", "kind", "hidden", SUBJECT, strict=False).columns:
             try:
                 facts = facts.with_columns(self._column(facts[name], facts["id"], reader).alias(name))
             except cells.CellError as error:
@@ -95,7 +104,10 @@ class Table:
         if self.apart is None:
             self.apart = shares_ids(facts, reader.names, has_levels=reader.has_levels)
         facts = from_nesting(numbered_apart(facts) if self.apart else facts, apart=self.apart)
-        facts = with_questions(by_kind(facts, self.name), threads_are_questions=names_questions(reader.names))
+        facts = with_questions(
+            by_kind(with_kinds_from_shape(facts), self.name),
+            threads_are_questions=names_questions(reader.names),
+        )
         if {"accepted", "parent_id"} <= set(facts.columns):
             # Some tables mark a question that has an accepted reply.
             is_question = pl.col("parent_id").is_null() & pl.col("accepted")
