@@ -24,7 +24,7 @@ QUESTIONS, COLD_RUNS = 1_000, 5
 
 
 def stored(folder: Path, posts: pl.DataFrame) -> Community:
-    Store.open(folder, create=True).add(posts)
+    Store(folder).create().add(posts)
     return Community(folder)
 
 

@@ -14,9 +14,7 @@ from real_data import real_posts
 
 from threadwise.evaluation.metrics import DEPTH, METRICS, question_metrics
 from threadwise.evaluation.splits import Period, Sample, replay_sample
-from threadwise.posts import between, in_threads, to_time
-from threadwise.replies.standing import replies_are_all_answers
-from threadwise.routing.live.chatter import with_answer_chances
+from threadwise.posts import between, in_threads, replies_are_all_answers, to_time
 from threadwise.routing.live.learning import learn_ranker
 from threadwise.routing.live.ranker import Ranker, columns_of
 from threadwise.routing.live.router import LiveRouter
@@ -24,6 +22,7 @@ from threadwise.routing.live.signals import Matching
 from threadwise.routing.live.training import Replayed, examples_of, replay, training_questions
 from threadwise.routing.methods import fit_router
 from threadwise.routing.protocol import questions_of
+from threadwise.threads.answers import with_answers_when_posted
 from threadwise.topics.settings import TopicSettings
 
 # Where validation begins, and where the test does.
@@ -112,7 +111,9 @@ for name, (validation, test) in SPLITS.items():
     )
     whole = in_threads(real_posts(name)).filter(between("posted", None, until))
     sample = replay_sample(whole, Period(None, split, until))
-    posts = sample.posts if replies_are_all_answers(sample.training) else with_answer_chances(sample.posts)
+    posts = (
+        sample.posts if replies_are_all_answers(sample.training) else with_answers_when_posted(sample.posts)
+    )
     print(f"{name}: {sample.questions.height:,} questions from {split:%F}")
     router = fit_router("live", posts.head(sample.training.height), TopicSettings())
     assert isinstance(router, LiveRouter)

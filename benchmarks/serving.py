@@ -88,7 +88,7 @@ def measure(folder, posts, options):
     with serving(folder) as url:
         statuses, waits, acknowledged, seconds = asyncio.run(load(urlsplit(url).port, posts, options))
     errors = statuses.total() - statuses[200]
-    lost = len(acknowledged) - Store.open(folder).get(acknowledged, ["id"]).height
+    lost = len(acknowledged) - Store(folder).get(acknowledged, ["id"]).height
     median, slow, slowest = np.percentile(waits, [50, 99, 100]) * 1000
     print(f"/api/route: {len(waits) / seconds:.0f} requests a second from {options.clients} clients")
     print(f"waits: median {median:.1f} ms, 99th percentile {slow:.1f} ms, longest {slowest:.0f} ms")

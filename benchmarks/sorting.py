@@ -36,7 +36,7 @@ def seconds(work: Callable[[], object], repeat: int) -> float:
 
 def main(folder: Path) -> None:
     train, forum = read("qatar-train"), read("urho3d")
-    Store.open(folder / "fitted", create=True).add(train)
+    Store(folder / "fitted").create().add(train)
     fitted = Community(folder / "fitted")
     fitted.fit_replies()
     labelled = train.drop_nulls("is_answer")

@@ -13,10 +13,10 @@ from threadwise.cli.app import app
 from threadwise.sources.sample import sample_posts
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These serve, ask at the terminal, download, or name what only the reader has. They are parsed, not run.
 NOT_RUN = re.compile(
-    r"^(start|serve|label|forget|extract|import \S)"
+    r"^(start|serve|label|forget|extract|evaluate statuses|import \S)"
     r"|://|--embeddings|--cluster|--test|--protocol paper|[A-Z]{4}"
 )
 

@@ -1,7 +1,7 @@
 """The post record, its table, and how posts form threads."""
 
 from collections.abc import Iterable, Sequence
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from typing import NamedTuple
 
 import polars as pl
@@ -67,11 +67,11 @@ def to_table(posts: Iterable[Post]) -> pl.DataFrame:
     return table.drop(name for name in DETAILS if not table[name].count())
 
 
-def conform(posts: pl.DataFrame) -> pl.DataFrame:
+def conform(posts: pl.DataFrame, schema: pl.Schema = SCHEMA) -> pl.DataFrame:
     """The posts table of a frame that already has its names and kinds of value, though not every column."""
     return posts.select(
         (pl.col(name) if name in posts.columns else pl.lit(None)).cast(kind).alias(name)
-        for name, kind in SCHEMA.items()
+        for name, kind in schema.items()
     ).with_columns(pl.col("tags").fill_null([]))
 
 
@@ -102,6 +102,30 @@ def in_threads(posts: pl.DataFrame) -> pl.DataFrame:
 IS_QUESTION = pl.col("parent_id").is_null()
 # On a frame from `in_threads`: a reply by a known user to someone else's question.
 HELPS_ANOTHER = ~IS_QUESTION & pl.col("author").is_not_null() & pl.col("author").ne_missing(pl.col("asker"))
+
+# On forums, well over this share of replies are short, or by someone who has posted in the thread already.
+# On Stack Exchange about a fiftieth are. It takes some replies to tell which a site is.
+_CHATTY, _SHORT_BYTES, _REPLIES_TO_TELL = 0.08, 50, 200
+
+
+def replies_are_all_answers(posts: pl.DataFrame) -> bool:
+    """Whether whole threads, from `in_threads`, are of a site where nobody converses in replies.
+
+    So are replies with no text, since nothing else can be said of them.
+    """
+    returns = ~pl.struct("thread", "author").is_first_distinct()
+    replies = posts.with_columns(chats=returns | (pl.col("body").str.len_bytes() < _SHORT_BYTES)).filter(
+        ~IS_QUESTION
+    )
+    if not replies["body"].count():
+        return replies.height > 0
+    signed = replies.drop_nulls("author")
+    return signed.height >= _REPLIES_TO_TELL and signed["chats"].sum() < _CHATTY * signed.height
+
+
+def latest_believable() -> datetime:
+    """No post is later than this. A day allows for a wrong clock or time zone."""
+    return datetime.now(UTC) + timedelta(days=1)
 
 
 def between(column: str, start: TimeLike | None, stop: TimeLike | None) -> pl.Expr:

@@ -19,3 +19,13 @@ reporter: ContextVar[Reporter] = ContextVar("reporter", default=_silent)
 def task(description: str, total: int | None = None) -> AbstractContextManager[Advance]:
     """Open a piece of work of `total` steps, and give the function that counts steps as done."""
     return reporter.get()(description, total)
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    """For a part of some work whose whole is shown already."""
+    token = reporter.set(_silent)
+    try:
+        yield
+    finally:
+        reporter.reset(token)

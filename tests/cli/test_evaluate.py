@@ -9,7 +9,7 @@ from threadwise.store.database import Store
 
 @pytest.fixture(autouse=True)
 def community(tmp_path):
-    Store.open(tmp_path / "community", create=True).add(planted_posts())
+    Store(tmp_path / "community").create().add(planted_posts())
 
 
 def test_routing_tests_live_beside_recent_and_writes_its_rankings(cli, tmp_path):

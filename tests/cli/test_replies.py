@@ -15,7 +15,7 @@ KETTLE = thread(
 
 @pytest.fixture
 def store(tmp_path):
-    return Store.open(tmp_path / "community", create=True)
+    return Store(tmp_path / "community").create()
 
 
 def test_sort_a_file_without_a_community(cli, tmp_path):

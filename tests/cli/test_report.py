@@ -1,7 +1,7 @@
 def test_the_report_holds_the_findings(cli, own_sample, tmp_path):
     cli("report", "out.html", "--accuracy", "-C", own_sample.folder)
     text = (tmp_path / "out.html").read_text("utf-8")
-    assert f"{own_sample.queue().questions.height} questions waiting" in text
+    assert f"{own_sample.queue().questions.height} open questions" in text
     assert all(label in text for label in own_sample.topics()["label"])
     assert "Synthetic sample" in text
     assert "The first person suggested answered" in text

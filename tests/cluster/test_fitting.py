@@ -69,7 +69,7 @@ def cluster(tmp_path):
 @pytest.fixture(scope="module")
 def local(tmp_path_factory):
     folder = tmp_path_factory.mktemp("local")
-    Store.open(folder, create=True).add(sample_posts().head(1_500))
+    Store(folder).create().add(sample_posts().head(1_500))
     community = Community(folder)
     community.fit(**SETTINGS)
     community.store.close()

@@ -5,6 +5,7 @@ import pytest
 
 from tests.evaluation.planted import SPLIT, TOPICS, planted_posts, topic_words
 from threadwise.community import Community
+from threadwise.derived.baselines import BASELINES
 from threadwise.errors import NotFittedError
 from threadwise.posts import Post, to_table
 from threadwise.routing.protocol import Question
@@ -19,25 +20,34 @@ THREAD = to_table(
 
 @pytest.fixture
 def community(tmp_path):
-    Store.open(tmp_path, create=True).add(planted_posts())
+    Store(tmp_path).create().add(planted_posts())
     return Community(tmp_path)
 
 
+def router(community, method, at=None):
+    kind, derived = BASELINES[method], community.derived
+    return kind.as_of(derived, at) if at else derived.get(kind)
+
+
+def file(community, method):
+    return next(community.folder.glob(f"models/baseline-{method}-*"))
+
+
 def suggested(community, method, at=None):
-    return community._baseline_router(method, at).rank(Question(NOW + timedelta(1), TITLE), 100).users
+    return router(community, method, at).rank(Question(NOW + timedelta(1), TITLE), 100).users
 
 
 def test_a_topic_baseline_takes_the_settings_of_the_last_fit_and_is_kept_until_the_next(community):
     with pytest.raises(NotFittedError, match="threadwise fit"):
-        community._baseline_router("tem")
+        router(community, "tem")
     community.fit(topics=TOPICS)
-    assert community._baseline_router("tem").interest.shape[1] == TOPICS
-    written = community._model_path("baseline-tem").stat().st_mtime_ns
+    assert router(community, "tem").interest.shape[1] == TOPICS
+    written = file(community, "tem")
     community.store.add(THREAD)
     assert "newcomer" not in suggested(Community(community.folder), "tem")
-    assert community._model_path("baseline-tem").stat().st_mtime_ns == written
+    assert file(community, "tem") == written
     community.fit(topics=TOPICS + 1)
-    assert community._baseline_router("tem").interest.shape[1] == TOPICS + 1
+    assert router(community, "tem").interest.shape[1] == TOPICS + 1
     assert "newcomer" in suggested(community, "tem")
 
 
@@ -63,6 +73,6 @@ def test_posts_from_a_past_moment_on_do_not_count(community, method):
 
 
 def test_a_damaged_file_is_fitted_again(community):
-    expected, path = suggested(community, "bm25"), community._model_path("baseline-bm25")
+    expected, path = suggested(community, "bm25"), file(community, "bm25")
     path.write_bytes(b"not a model")
-    assert suggested(community, "bm25") == expected
+    assert suggested(Community(community.folder), "bm25") == expected

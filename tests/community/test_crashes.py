@@ -41,7 +41,7 @@ def killed(work, folder, seed):
 
 
 def assert_sound(community):
-    with community.store._connections.reading() as connection:
+    with community.store._database.reading() as connection:
         assert connection.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
         assert len(connection.execute("PRAGMA index_list(posts)").fetchall()) == 5
 

@@ -51,7 +51,10 @@ def test_export_then_import_keeps_the_origin_and_a_forgotten_users_stub(tmp_path
     first.export(tmp_path / f"out{ending}")
     second.import_(tmp_path / f"out{ending}")
     assert second.store.posts().equals(first.store.posts())
-    assert (second.store.counts().questions, second.store.is_stack_exchange()) == (1, is_stack_exchange)
+    assert (second.store.counts().questions, second.store.sites.all()[0].is_stack_exchange) == (
+        1,
+        is_stack_exchange,
+    )
 
 
 def test_spaces_around_titles_categories_and_names_are_dropped(tmp_path):

@@ -8,7 +8,8 @@ import polars as pl
 import pytest
 
 from tests.evaluation.planted import SPLIT, planted_posts, topic_words
-from threadwise.community import Community, fitting
+from threadwise.community import Community
+from threadwise.derived import fit
 from threadwise.posts import Post, to_table
 from threadwise.store.database import Store
 
@@ -19,7 +20,7 @@ ANSWER = (
 
 
 def fitted(folder, posts, **options):
-    Store.open(folder, create=True).add(posts)
+    Store(folder).create().add(posts)
     community = Community(folder)
     community.fit(topics=4, sweeps=30, **options)
     return community
@@ -95,7 +96,7 @@ def test_a_fit_on_a_window_still_knows_who_came_later(tmp_path):
 def test_a_forum_too_large_to_hold_its_text_gets_the_same_router(tmp_path, monkeypatch, real_posts):
     posts = real_posts("urho3d").sort("created").head(1_200)
     expected = fitted(tmp_path / "small", posts).experts(n=20).users
-    monkeypatch.setattr(fitting, "_MOST_BODIES", 1_000)
+    monkeypatch.setattr(fit, "MOST_BODIES", 1_000)
     found = fitted(tmp_path / "large", posts).experts(n=20).users
     assert [(one.user, one.reasons) for one in found] == [(one.user, one.reasons) for one in expected]
 

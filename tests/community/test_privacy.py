@@ -1,22 +1,22 @@
 import json
-import sqlite3
-from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import polars as pl
 import pytest
 
+from tests.community.forums import question, reply, rows, table, traces
 from threadwise import Community, ThreadwiseError
-from threadwise.community.topic_state import TOPIC_NAMES
-from threadwise.insights.marks import Marks
+from threadwise.derived.registry import Registry
 from threadwise.posts import Post, to_table
+from threadwise.services.fitting import Fitting
 from threadwise.sources.crawl.threads import thread_id
 from threadwise.sources.protocol import TRACES, Batch
-from threadwise.sources.recognise import SourceOptions
 from threadwise.sources.sample import sample_posts
 from threadwise.store.database import Store
+from threadwise.store.erasures import Erasures
 from threadwise.store.merging import Tally
-from threadwise.store.model_files import read_model
+from threadwise.store.pulling import Pull
+from threadwise.store.sources import Remembered
 
 MARKER = "zqxmark"
 USER, NAME = f"{MARKER}id", f"{MARKER} Name"
@@ -38,17 +38,7 @@ POSTS = to_table(post for number in range(30) for post in thread(number))
 
 
 def holders(folder):
-    """The files that hold the marker, with the compressed tables of models unpacked."""
-    files = [file for file in folder.rglob("*") if file.is_file()]
-    models = [file for file in files if file.suffix == ".safetensors"]
-    found = {file.name for file in files if MARKER.encode() in file.read_bytes()}
-    return found | {file.name for file in models if holds(read_model(file).state)}
-
-
-def holds(value):
-    if isinstance(value, dict):
-        return any(map(holds, value.values()))
-    return isinstance(value, pl.DataFrame) and MARKER in str(value.rows())
+    return traces(folder, MARKER)
 
 
 @pytest.fixture
@@ -68,17 +58,13 @@ def fitted(small):
 def test_no_file_holds_a_trace_and_the_community_still_works(fitted):
     store, folder = fitted.store, fitted.folder
     store.add(POSTS.with_columns(body=pl.col("body") + " Edited."))
-    store.exclude(USER)
-    store.set_label("r1", True)
-    store.put_record(TOPIC_NAMES, "Theirs", [MARKER, f"{MARKER}tag", "restart"])
-    Marks(store, WHEN).put("asked", 3, [("q1", USER), ("q1", "other")])
-    for draft in ("models/.topics.safetensors.0a1b", ".checkpoint.safetensors.0a1b"):
-        (folder / draft).write_text(MARKER)
-    fitted._embedder(keep=True).keep_only([])
-    with closing(sqlite3.connect(folder / "embeddings.sqlite")) as vectors, vectors:
-        vectors.executemany("INSERT INTO vectors VALUES (?, '', ?)", [("q1", MARKER), ("r1", MARKER)])
-    elsewhere = Store.open(folder)
-    assert {"topics.safetensors", "router.safetensors", "embeddings.sqlite"} <= holders(folder)
+    fitted.exclude(USER)
+    fitted.label("r1", True)
+    store.settings.name_topic("Theirs", [MARKER, f"{MARKER}tag", "restart"])
+    for user in (USER, "other"):
+        fitted.mark_asked("q1", user)
+    elsewhere = Store(folder)
+    assert len(holders(folder)) >= 3
 
     done = fitted.forget(NAME)
 
@@ -87,8 +73,8 @@ def test_no_file_holds_a_trace_and_the_community_still_works(fitted):
         ("q1", None, True, None),
         ("o1", "other", None, "Restart. Edited."),
     ]
-    assert [mark.user for mark in Marks(store, WHEN).all()] == ["other"]
-    assert (fitted.is_fitted(), fitted._topic_model().topic_count) == (True, 5)
+    assert fitted.queue_marks()["user"].to_list() == ["other"]
+    assert (fitted.is_fitted(), len(fitted.topics())) == (True, 5)
     assert fitted.route("restart").users and len(fitted.sort("q1")) == 1
 
 
@@ -113,50 +99,40 @@ def test_cursors_keep_no_trace(small):
         def batches(self, cursor):
             yield Batch(POSTS, cursor={TRACES: {"q1": MARKER, "o1": "kept"}})
 
-    small.store.pull([("site", Site())], Tally())
-    small._remember(f"https://example.org/t/{MARKER}-title/1", SourceOptions(), None)
+    small.store.pull([Pull("site", Site())], Tally())
+    small.store.sources.remember(Remembered(f"https://example.org/t/{MARKER}-title/1", {}))
     small.forget(USER)
     assert holders(small.folder) == set()
-    small.store.pull([("site", Site())], Tally())
-    assert small.store.get_record("cursor", "site") == {TRACES: {"o1": "kept"}}
+    small.store.pull([Pull("site", Site())], Tally())
+    assert small.store.sources.cursor("site") == {TRACES: {"o1": "kept"}}
 
 
-@pytest.mark.parametrize("step", ["_drop_thread_sources", "_delete_derived", "fit"])
+@pytest.mark.parametrize("step", [(Erasures, "erase_quotations"), (Registry, "erase"), (Fitting, "refit")])
 def test_an_interrupted_forget_finishes_when_run_again(fitted, monkeypatch, step):
     def interrupt(*arguments, **options):
         raise KeyboardInterrupt
 
     fitted.add_posts([Post("n", "q1", "namesake", WHEN, body="Hi.", author_name=NAME.upper())._asdict()])
-    monkeypatch.setattr(fitted, step, interrupt)
-    with pytest.raises(KeyboardInterrupt):
-        fitted.forget(NAME)
+    with monkeypatch.context() as patches, pytest.raises(KeyboardInterrupt):
+        patches.setattr(*step, interrupt)
+        fitted.forget(USER)
     again = Community(fitted.folder)
-    assert again.forget(NAME).refitted
-    assert (holders(again.folder), again._topic_model().topic_count) == (set(), 5)
+    assert again.forget(USER).refitted
+    assert (holders(again.folder), len(again.topics())) == (set(), 5)
     assert again.footprint("namesake").replies == 1
-
-
-def test_a_fit_that_began_earlier_saves_nothing(small, monkeypatch):
-    read = small._posts_for_sorter
-
-    def forget_meanwhile(posts):
-        Store.open(small.folder).erase(USER)
-        return read(posts)
-
-    monkeypatch.setattr(small, "_posts_for_sorter", forget_meanwhile)
-    with pytest.raises(ThreadwiseError, match="forgotten while"):
-        small.fit(topics=2, sweeps=2)
-    assert not list(small.folder.glob("models/*"))
 
 
 def test_the_command_asks_first(small, cli):
     assert "Nothing was erased" in cli("forget", USER, stdin="", fails=True).stderr
     assert "No user" in cli("forget", "nobody", "--yes", fails=True).stderr
-    assert "30 questions and 30 replies" in cli("forget", USER, stdin="y\n").stdout
+    assert f"{NAME} [{USER}]: 30 questions and 30 replies" in cli("forget", NAME, stdin="y\n").stdout
     assert json.loads(cli("forget", "other", "--yes", "--format", "json").stdout)["replies"] == 30
 
 
-def test_a_webhook_brings_nothing_back(small):
+def test_a_webhook_brings_nothing_back(tmp_path):
+    small = Community(tmp_path)
+    small.store.create()
+
     def deliver(number):
         discussion = {"number": number, "title": MARKER, "body": MARKER, "user": {"login": USER}}
         discussion |= {"created_at": WHEN.isoformat(), "category": {"name": "Help", "is_answerable": True}}
@@ -172,3 +148,63 @@ def test_a_webhook_brings_nothing_back(small):
 
 def test_a_crawled_threads_id_never_spells_its_title():
     assert (thread_id("71"), MARKER in thread_id(f"{MARKER}-title")) == ("71", False)
+
+
+@pytest.fixture
+def namesakes(tmp_path):
+    community = Community(tmp_path / "community")
+    names = {"1": "Steve", "2": "steve", "3": "Ann"}
+    posts = [reply(user, "q", by=user, author_name=name) for user, name in names.items()]
+    community.import_(table(question("q", by="9"), *posts, reply("guest", "q", by=None, author_name="Dee")))
+    return community
+
+
+def test_an_ambiguous_name_is_refused_and_a_repeat_erases_nobody_else(namesakes, cli):
+    assert "(1, 2)" in cli("forget", "Steve", "--yes", fails=True).stderr
+    assert "Erased Steve [1]" in cli("forget", "1", "--yes").stdout
+    assert "erased already" in cli("forget", "1", "--yes").stdout
+    for name in ("Steve", "steve"):
+        with pytest.raises(ThreadwiseError, match=r"erased already.*give an id \(2\)"):
+            namesakes.forget(name)
+    assert [namesakes.forget("ann").was_erased_already for _ in range(2)] == [False, True]
+    assert rows(namesakes, "id") == [("q",), ("2",), ("guest",)]
+
+
+def test_posts_with_a_name_and_no_id_are_erased_and_stay_out(namesakes):
+    # Ann's account is deleted, and the source goes on giving her name.
+    namesakes.import_(table(reply("3", "q", by=None, author_name="Ann")))
+    assert [namesakes.forget(name).replies for name in ("Ann", "dee")] == [1, 1]
+    namesakes.forget("2")
+    again = [
+        reply(id, "q", by=None, author_name=name) for id, name in (("3", "Ann"), ("x", "Dee"), ("y", "steve"))
+    ]
+    assert namesakes.import_(table(*again)).skipped == {"by a forgotten user": 3}
+    assert rows(namesakes, "id") == [("q",), ("1",)] and traces(namesakes.folder, "Dee") == set()
+
+
+def test_a_user_and_posts_that_only_bear_their_name_are_told_apart(namesakes):
+    guest = table(reply("other", "q", by=None, author_name="Ann"))
+    namesakes.import_(guest)
+    with pytest.raises(ThreadwiseError, match="--no-id"):
+        namesakes.forget("Ann")
+    assert "--no-id" in namesakes.forget("3").notes[0]
+    assert namesakes.import_(guest).unchanged == 1
+    assert namesakes.forget("Ann", no_id=True).replies == 1
+
+
+def test_quotations_of_them_go_and_do_not_come_back(namesakes):
+    quoting = table(reply("c", "q", by="9", body='[quote="Ann, post:2"]My secret[/quote] Agreed.'))
+    namesakes.import_(quoting)
+    assert namesakes.forget("3").quotations == 1
+    assert namesakes.import_(quoting).unchanged == 1
+    assert namesakes.store.get(["c"])["body"].item() == "Agreed." and not traces(namesakes.folder, "secret")
+
+
+def test_steve_on_a_real_site(data, tmp_path):
+    community = Community(tmp_path)
+    community.import_(next((data / "dumps").glob("beer*")))
+    before = community.store.counts()
+    for _ in range(2):
+        with pytest.raises(ThreadwiseError, match="several people"):
+            community.forget("Steve")
+    assert community.store.counts() == before

@@ -10,7 +10,7 @@ KETTLE = thread("q", ("b", "Me too"), ("a", ANSWER))
 
 
 def community_of(folder, *threads):
-    Store.open(folder, create=True).add(to_table(post for posts in threads for post in posts))
+    Store(folder).create().add(to_table(post for posts in threads for post in posts))
     return Community(folder)
 
 
@@ -40,6 +40,7 @@ def test_models_go_when_their_labels_do(tmp_path):
     assert community.sort("q", "nb")["id"][0] == "q.1"
     assert not community.sort("q").equals(before)
     community.label("q.2", None)
+    community.label("q.1", None)
     community.fit_replies()
     assert community.sort("q").equals(before)
     with pytest.raises(ThreadwiseError, match="threadwise label"):

@@ -40,7 +40,7 @@ def test_the_papers_scores_follow_from_the_exported_distributions(sample):
 @pytest.mark.parametrize("method", METHODS)
 def test_the_asker_the_excluded_and_those_present_are_never_suggested(own_sample, method):
     first, second, third = users(own_sample.route(BIKES, n=3, method=method))
-    own_sample.store.exclude(second)
+    own_sample.store.users.exclude(second)
     found = users(own_sample.route(BIKES, asker=f"synthetic user {first}", n=5, method=method))
     assert len(found) == 5
     assert not {first, second} & set(found)

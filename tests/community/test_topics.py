@@ -152,7 +152,7 @@ def test_a_refit_keeps_the_options_but_lets_the_topics_grow(tmp_path):
 
 
 def test_a_large_community_is_fitted_alike_from_batches_of_text(own_sample, sample, monkeypatch):
-    monkeypatch.setattr("threadwise.community.fitting._MOST_BODIES", 500)
+    monkeypatch.setattr("threadwise.derived.fit.MOST_BODIES", 500)
     monkeypatch.setattr("threadwise.topics.corpus.BATCH_TEXTS", 700)
     monkeypatch.setattr("threadwise.text.bags._RUN", 300)
     own_sample.fit(topics=8)

@@ -2,6 +2,7 @@ import shutil
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
+import polars as pl
 import pytest
 
 from threadwise.community import Community
@@ -29,9 +30,14 @@ class Forum:
     def reply(self, question, days_ago, by, body=ANSWER, **more):
         return self._post(question, by, days_ago, body, **more)
 
-    def saved(self):
-        self.community.store.add(to_table(self._pending))
-        self._pending = []
+    def saved(self, *, stack_exchange=False):
+        posts, self._pending = to_table(self._pending), []
+        if stack_exchange:
+            self.community.import_(
+                posts.with_columns(url=pl.format("https://beer.stackexchange.com/q/{}", "id"))
+            )
+        else:
+            self.community.store.add(posts)
         return self.community
 
     def _post(self, parent, by, days_ago, body, **more):
@@ -43,14 +49,14 @@ class Forum:
 @pytest.fixture
 def forum(tmp_path):
     """An empty community, with no models."""
-    Store.open(tmp_path / "community", create=True)
+    Store(tmp_path / "community").create()
     return Forum(Community(tmp_path / "community"), datetime(2024, 6, 30, 12, 30, tzinfo=UTC))
 
 
 @pytest.fixture(scope="session")
 def fitted_sample(tmp_path_factory):
     folder = tmp_path_factory.mktemp("sample")
-    Store.open(folder, create=True).add(sample_posts())
+    Store(folder).create().add(sample_posts())
     community = Community(folder)
     community.fit(topics=8, threads=1)
     community.health()

@@ -9,8 +9,10 @@ import pytest
 
 from threadwise.community import Community
 from threadwise.errors import ThreadwiseError
-from threadwise.insights.health import ONE_PERSON, OUTGROWN, TOO_FEW, UNDERSERVED
 from threadwise.store.database import Store
+
+ONE_PERSON, TOO_FEW = "rests on one person", "too few to tell"
+OUTGROWN, UNDERSERVED = "demand outgrows supply", "answered less than the rest"
 
 
 def fill(forum, days, each_day, answerer, category=None):
@@ -24,7 +26,7 @@ def fill(forum, days, each_day, answerer, category=None):
 
 def test_figures_match_a_plain_count_on_physics(real_posts, tmp_path):
     posts = real_posts("physics").filter(pl.col("created").dt.date() >= pl.date(2016, 9, 1))
-    Store.open(tmp_path, create=True).add(posts)
+    Store(tmp_path).create().add(posts)
     health = Community(tmp_path).health()
     start, rows = health.now - timedelta(30), posts["id", "parent_id", "author", "created"].rows()
     asked = {id: (author, created) for id, parent, author, created in rows if parent is None}
@@ -58,10 +60,8 @@ def test_chatter_is_no_answer_and_earns_nothing(forum):
     assert (found.questions, found.answered, found.answers, found.top_user) == (24, 18, 18, "expert")
     assert found.median_wait == pytest.approx(6) and found.findings == [ONE_PERSON]
     assert found.questions_before is None
-
-    forum.community.store.put_record("origin", "stack_exchange", True)
-    found = Community(forum.community.folder).health().overall
-    assert found.answered == 24 and found.median_wait == pytest.approx(1)
+    (fact,) = found.facts
+    assert (fact.kind, fact.count, fact.of, len(set(fact.threads))) == ("one_person", 18, 18, 18)
 
 
 def test_the_window_before_gains_nothing_from_late_answers(forum):
@@ -106,8 +106,7 @@ def test_chance_alone_raises_few_alarms(forum):
         question = forum.ask(day, category=str(chance.randrange(30)))
         if chance.random() < 0.75:
             forum.reply(question, day - 0.1, f"u{chance.randrange(100)}")
-    forum.community.store.put_record("origin", "stack_exchange", True)
-    health = forum.saved().health()
+    health = forum.saved(stack_exchange=True).health()
     assert health.categories.height == 30
     assert health.categories["findings"].list.len().sum() + health.fading.height + health.rising.height <= 3
 

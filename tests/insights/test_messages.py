@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from threadwise.insights.messages import digests, mention
+from threadwise.present.messages import digests, mention
 
 PIECES = [
     "[",
@@ -32,6 +32,7 @@ texts = st.lists(st.sampled_from([*PIECES, "a", " ", "@all", "https://e.org", "1
 
 def digest(title, name="Ann", url=None, reason="answered 2 questions"):
     user = {"user": "7", "name": name, "reasons": [reason, "usually online now"]}
+    user["facts"] = [{"kind": "answered"}, {"kind": "usually_online"}]
     row = {"id": "1", "title": title, "url": url, "asked": datetime(2024, 1, 2), "state": "no replies"}
     return digests(pl.DataFrame([row | {"users": [user]}]))["markdown"].item()
 

@@ -8,7 +8,6 @@ from polars.testing import assert_frame_equal
 
 from threadwise.community import Community
 from threadwise.errors import NotFoundError, ThreadwiseError
-from threadwise.insights.marks import Marks
 from threadwise.store.database import Store
 
 NEWS = {"title": "Version 2 released", "body": "We are happy to announce it. Enjoy!"}
@@ -48,15 +47,14 @@ def test_only_open_questions_are_listed(forum):
         (bumped, "no real answer"),
         (greeted, "no replies"),
     ]
-    assert queue.left_out == {"solved": 3, "answered": 1, "closed": 2, "not questions": 1}
+    assert queue.left_out == {"solved": 3, "answered": 1, "closed": 2, "not questions": 1, "older": 1}
     assert "threadwise fit" in queue.notes[0]
 
 
 def test_nothing_is_discounted_on_stack_exchange(forum):
     forum.reply(forum.ask(3), 2, "b", "Me too!")
     news = forum.ask(0, **NEWS)
-    forum.community.store.put_record("origin", "stack_exchange", True)
-    assert forum.saved().queue().questions["id"].to_list() == [news]
+    assert forum.saved(stack_exchange=True).queue().questions["id"].to_list() == [news]
 
 
 def test_categories_are_guessed_once_and_can_be_corrected(forum):
@@ -83,7 +81,7 @@ def test_categories_are_guessed_once_and_can_be_corrected(forum):
 
 def test_urho3d_leaves_out_showcases_and_solved_titles(real_posts, tmp_path):
     posts = real_posts("urho3d").filter(pl.col("created").dt.year() == 2015)
-    Store.open(tmp_path, create=True).add(posts)
+    Store(tmp_path).create().add(posts)
     queue = Community(tmp_path).queue(90)
     assert queue.questions.height > 10 and queue.left_out["not questions"] > 10
     assert "category-10" in queue.questions["category"] and "category-13" not in queue.questions["category"]
@@ -96,12 +94,12 @@ def test_the_cap_spreads_the_load_and_counts_who_was_asked(sample):
     assert max(load(queue).values()) == 2 and all(suggested(queue).values())
 
     busiest = load(queue).most_common(1)[0][0]
-    sample.mark_asked("1", busiest)
+    sample.mark_asked("1", busiest, at=datetime.now(UTC) - timedelta(6))
     assert load(sample.queue(max_per_user=2))[busiest] == 1
     sample.mark_asked("2", busiest)
     queue = sample.queue(max_per_user=2)
     assert queue.load.filter(user=busiest)["asked", "suggested"].row(0) == (2, 0)
-    assert busiest in load(sample.queue(30, max_per_user=2, at=sample.now() + timedelta(7)))
+    assert busiest in load(sample.queue(max_per_user=3))
 
 
 def test_a_full_week_is_explained(sample):
@@ -130,12 +128,21 @@ def test_who_is_never_suggested(sample_forum):
     assert "excluded" in users()
 
 
+def test_who_may_be_asked_does_not_depend_on_how_reasons_are_worded(sample, monkeypatch):
+    before = suggested(sample.queue())
+    monkeypatch.setattr("threadwise.services.queue.reason_text", lambda reason: "in other words")
+    queue = Community(sample.folder).queue()
+    assert suggested(queue) == before and "You in other words." in sample.digests(queue)["markdown"][0]
+    fact = queue.questions["users"][0][0]["facts"][0]
+    assert fact["kind"] == "answered" and 0 < len(fact["posts"]) <= fact["count"]
+
+
 def test_marks_clear_the_queue_and_wear_off(sample):
     before, now = suggested(sample.queue(30)), sample.now()
     *_, dismissed, snoozed, asked = before
     sample.dismiss(dismissed)
-    sample.snooze(snoozed, 5)
-    sample.mark_asked(asked, before[asked][0])
+    sample.snooze(snoozed, 5, at=now)
+    sample.mark_asked(asked, before[asked][0], at=now)
 
     def later(days):
         return suggested(Community(sample.folder).queue(30, at=now + timedelta(days)))
@@ -145,12 +152,10 @@ def test_marks_clear_the_queue_and_wear_off(sample):
     assert {dismissed, snoozed, asked} & later(5).keys() == {snoozed, asked}
     assert later(5)[asked] and before[asked][0] not in later(5)[asked]
     assert set(sample.queue_marks()["mark"]) == {"dismissed", "snoozed", "asked"}
-
-    assert all(map(sample.restore, (dismissed, snoozed, asked))) and not sample.restore(asked)
-    assert suggested(sample.queue(30)) == before
+    assert sample.restore(dismissed) and not sample.restore(dismissed) and dismissed in later(1)
 
 
-def test_one_question_or_user_can_be_taken_out_of_a_batch_of_marks(sample):
+def test_one_question_can_be_taken_out_of_a_batch_of_marks(sample):
     queue = sample.queue()
     assert sample.mark_all_asked(queue) == sample.mark_all_asked(queue) == sample.queue_marks().height > 10
     assert sample.queue().questions.is_empty()
@@ -158,8 +163,6 @@ def test_one_question_or_user_can_be_taken_out_of_a_batch_of_marks(sample):
     sample.restore(question)
     assert list(suggested(sample.queue())) == [question]
     assert user in sample.queue_marks()["user"]
-    Marks(sample.store, queue.now).remove(user=user)
-    assert user not in sample.queue_marks()["user"]
 
 
 def test_a_snooze_on_a_quiet_live_site_outlasts_the_next_post(forum):

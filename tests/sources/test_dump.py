@@ -35,7 +35,7 @@ def test_a_dump_with_every_quirk(tmp_path, encoding, packed):
         ("3", None, None, False, "No.", []),
     ]
     assert read_posts(source).equals(community.store.posts())
-    assert community.store.is_stack_exchange()
+    assert community.store.sites.all()[0].is_stack_exchange
     assert (community.import_(source).unchanged, community.store.last_change()) == (3, 1)
 
 

@@ -20,7 +20,7 @@ REPLY = Post("2", "1", "b", WHEN, body="Because.", is_answer=False)
 
 @pytest.fixture
 def store(tmp_path):
-    store = Store.open(tmp_path, create=True)
+    store = Store(tmp_path).create()
     store.add(to_table([QUESTION, REPLY]))
     return store
 
@@ -30,16 +30,22 @@ def test_changes_tell_additions_edits_and_deletions(store):
         store.add(to_table([QUESTION._replace(body="Edited."), REPLY._replace(id="3")]))
         store.delete(["2"])
         assert store.posts(["id"])["id"].to_list() == ["1", "2"]
-    changes = store.changes(1, ["id"])
-    assert (changes.posts.rows(), changes.deleted, changes.last_change) == (
-        [("1", False), ("3", True)],
-        ["2"],
-        3,
-    )
+    changes = store.changes(1)
+    assert (changes.posts["id"].to_list(), changes.deleted, changes.threads) == (["1", "3"], ["2"], ["1"])
+    assert store.changes(2).threads == ["1"] and not store.changes(store.last_change())
+
+
+def test_a_transaction_reads_its_own_writes_and_is_undone_whole(store):
+    with pytest.raises(KeyboardInterrupt), store.transaction():
+        store.delete(["2"])
+        store.users.exclude("a")
+        assert store.posts().height == 1 and Store(store.folder).posts().height == 2
+        raise KeyboardInterrupt
+    assert store.posts().height == 2 and not store.users.excluded()
 
 
 def test_a_reimport_keeps_labels_and_the_columns_that_it_lacks(store):
-    store.set_label("2", True)
+    store.decisions.label("2", True)
     store.add(to_table([REPLY]))
     store.add(to_table([QUESTION._replace(score=9)]).select("id", "created", "score"))
     assert store.posts().equals(to_table([QUESTION._replace(score=9), REPLY._replace(is_answer=True)]))
@@ -53,14 +59,14 @@ def test_another_post_with_the_same_id_is_refused_whole(store):
 
 
 def test_a_first_import_that_fails_late_leaves_the_indexes(tmp_path):
-    store = Store.open(tmp_path, create=True)
+    store = Store(tmp_path).create()
     many = [QUESTION._replace(id=str(number)) for number in range(25_000)]
     with pytest.raises(ThreadwiseError, match="different"):
         store.add(to_table([*many, QUESTION._replace(created=WHEN.replace(year=2021), body="Other")]))
-    indexes = store._rows("SELECT sql FROM sqlite_master WHERE type = 'index' ORDER BY name")
+    indexes = store._database.rows("SELECT sql FROM sqlite_master WHERE type = 'index' ORDER BY name")
     assert store.add(to_table(many)).added == 25_000
-    assert store._rows("SELECT sql FROM sqlite_master WHERE type = 'index' ORDER BY name") == indexes
-    assert len(store._rows("PRAGMA index_list(posts)")) == 5
+    assert store._database.rows("SELECT sql FROM sqlite_master WHERE type = 'index' ORDER BY name") == indexes
+    assert len(store._database.rows("PRAGMA index_list(posts)")) == 5
 
 
 def test_replies_to_replies_move_under_the_question_and_a_ring_of_them_ends(store):
@@ -72,32 +78,32 @@ def test_replies_to_replies_move_under_the_question_and_a_ring_of_them_ends(stor
 
 def test_writers_at_once_lose_nothing(tmp_path):
     def write(number):
-        Store.open(tmp_path, create=True).add(to_table([QUESTION._replace(id=str(number))]))
+        Store(tmp_path).create().add(to_table([QUESTION._replace(id=str(number))]))
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(write, range(12)))
-    assert Store.open(tmp_path).counts().questions == 12
+    assert Store(tmp_path).counts().questions == 12
 
 
 def test_a_killed_import_changes_nothing(store, tmp_path):
     script = """
 import os, sys
 from threadwise.sources.protocol import Batch
-from threadwise.store.database import Store, Tally
-store = Store.open(sys.argv[1])
+from threadwise.store.database import Pull, Store, Tally
+store = Store(sys.argv[1])
 class Dying:
     site = None
     def batches(self, cursor):
         yield Batch(store.posts().with_columns(score=5))
         os._exit(9)
-store.pull([("dying", Dying())], Tally())
+store.pull([Pull("dying", Dying())], Tally())
 """
     assert subprocess.run([sys.executable, "-c", script, tmp_path]).returncode == 9
     assert store.add(to_table([QUESTION, REPLY])).unchanged == 2
 
 
 def test_a_full_disk_is_explained_and_changes_nothing(store):
-    with store._connections.writing() as connection:
+    with store._database.transaction() as connection:
         connection.execute("PRAGMA max_page_count = 1")
     with pytest.raises(ThreadwiseError, match="free space"):
         store.add(to_table([REPLY._replace(id="3", body="x" * 500_000)]))
@@ -109,16 +115,16 @@ def test_a_newer_or_damaged_store_is_explained(store, tmp_path):
     with closing(sqlite3.connect(tmp_path / FILE_NAME)) as connection:
         connection.execute("PRAGMA user_version = 99")
     with pytest.raises(ThreadwiseError, match="Upgrade"):
-        Store.open(tmp_path)
+        Store(tmp_path).posts()
     (tmp_path / FILE_NAME).write_bytes(b"not a database" * 100)
     with pytest.raises(ThreadwiseError, match="damaged"):
-        Store.open(tmp_path)
+        Store(tmp_path).posts()
 
 
 def test_a_store_of_format_1_always_opens(tmp_path):
     (tmp_path / FILE_NAME).write_bytes(
         gzip.decompress(Path(__file__).with_name("format_1.sqlite.gz").read_bytes())
     )
-    store = Store.open(tmp_path)
+    store = Store(tmp_path)
     assert store.posts().equals(to_table([QUESTION, REPLY._replace(is_answer=True)]))
-    assert (store.excluded(), store.find_user("ay")) == ({"b"}, "a")
+    assert (store.users.excluded(), store.users.find("ay")) == ({"b"}, "a")

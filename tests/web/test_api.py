@@ -1,6 +1,7 @@
 import json
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
 from datetime import timedelta
 
 from tests.sources.services.loopback import Server
@@ -64,9 +65,9 @@ def test_topics_users_queue_and_health(client, sample):
     assert (
         got(client.get(f"/api/users/{user['user']}"))["topics"] == sample.user(user["user"]).topics.to_dicts()
     )
-    queue = got(client.get("/api/queue?days=90"))
+    queue = got(client.get("/api/queue?days=90&limit=1000"))
     assert [item["id"] for item in queue["items"]] == sample.queue(90).questions["id"].to_list() != []
-    assert got(client.get("/api/health"))["overall"] == vars(sample.health().overall)
+    assert got(client.get("/api/health"))["overall"] == asdict(sample.health().overall)
     assert got(client.get("/api/status"))["questions"] == sample.status().questions
 
 
@@ -138,7 +139,7 @@ def test_malformed_bodies_get_their_cause(client):
 def test_what_is_missing_is_404_and_what_is_not_fitted_409(client, sample):
     for path in ("topics/99", "users/nobody", "threads/none", "route?question=none", "nothing"):
         assert client.get(f"/api/{path}").status_code == 404
-    (sample.folder / "models" / "router.safetensors").unlink()
+    next(sample.folder.glob("models/router*")).unlink()
     refused = client.get("/api/route?text=x")
     assert refused.status_code == 409 and "threadwise fit" in refused.json()["detail"]
 

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from tests.sources.services.mock_discourse import MockDiscourse
 from threadwise.community import Community
 from threadwise.errors import ThreadwiseError
 from threadwise.web import server
-from threadwise.web.upkeep import Job, Upkeep
+from threadwise.web.jobs import Job, Jobs
 
 TOKEN = "a-synthetic-token-for-tests"
 MOMENT = timedelta(seconds=0.05)
@@ -87,7 +88,7 @@ def test_syncs_bring_new_posts_and_report_a_failure(serve, tmp_path):
         community.import_(forum.url)
         forum.add_post(1)
         forum.fail("latest.json", Reply({"error_type": "not_logged_in"}, 403))
-        client = serve(community, upkeep=Upkeep(sync=Job(MOMENT)))
+        client = serve(community, jobs=Jobs(sync=Job(MOMENT)))
         assert "needs a log-in" in wait_for(client, "sync", lambda last: last["failed"])["message"]
         assert "1 added" in wait_for(client, "sync", lambda last: not last["failed"])["message"]
         assert client.get("/api/threads/t1").json()["total"] == 3
@@ -96,6 +97,37 @@ def test_syncs_bring_new_posts_and_report_a_failure(serve, tmp_path):
 def test_a_timed_refit_keeps_the_last_fits_options(serve, sample):
     sample.fit(topics=3, sweeps=5)
     sample.add_posts([{"id": "new", "created": sample.now(), "title": "How?"}])
-    client = serve(sample, upkeep=Upkeep(refit=Job(MOMENT)))
+    client = serve(sample, jobs=Jobs(refit=Job(MOMENT)))
     assert wait_for(client, "refit", bool)["message"].startswith("Fitted 3 topics")
     assert sample.is_fitted()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads the list of processes from /proc")
+def test_a_job_ends_when_its_server_is_killed(tmp_path):
+    def is_running(pid):
+        with suppress(OSError):
+            return bool(Path(f"/proc/{pid}/cmdline").read_bytes())
+
+    with MockDiscourse() as forum:
+        forum.add_topic()
+        Community(tmp_path).import_(forum.url)
+        # With so long between two requests, the sync would go on for minutes.
+        environment = os.environ | {"THREADWISE_REQUESTS_PER_SECOND": "0.02"}
+        asked, command = len(forum.requests), [Path(sys.executable).with_name("threadwise"), "serve"]
+        with subprocess.Popen(
+            [*command, "-C", tmp_path, "--port", "0", "--sync-every", "1h"], env=environment
+        ) as server:
+            try:
+                until(lambda: len(forum.requests) > asked)
+                (job,) = Path(f"/proc/{server.pid}/task/{server.pid}/children").read_text().split()
+                assert is_running(job)
+            finally:
+                server.kill()
+        until(lambda: not is_running(job))
+
+
+def until(is_so):
+    deadline = time.monotonic() + 40
+    while not is_so():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)

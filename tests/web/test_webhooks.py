@@ -61,7 +61,7 @@ def forum(monkeypatch):
 
 @pytest.fixture
 def hooks(serve, forum, tmp_path):
-    Store.open(tmp_path / "live", create=True)
+    Store(tmp_path / "live").create()
     community = Community(tmp_path / "live")
     return Hooks(serve(community, secrets=Secrets("a-token-that-webhooks-lack", SECRET, SECRET)), community)
 

@@ -1,18 +1,13 @@
-"""The dashboard's charts. They are plain Vega-Lite, as Altair takes longer to build one than a page may.
-
-They fill the width of their container, and take their colours from the page's stylesheet.
-"""
+"""The dashboard's charts, which fill their container and take their colours from the page's stylesheet."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import polars as pl
 
-Spec = dict[str, Any]
+from threadwise.charts.specs import POSTS, SHARE, TOPIC_NAME, Spec, category, chart, periods, quantity
 
 _INK = "currentColor"
-_POSTS = {"field": "posts", "type": "quantitative", "title": "Posts", "format": ","}
-_SHARE = {"field": "share", "type": "quantitative", "title": "Share", "format": ".1%"}
 _CONFIG = {
     "background": None,
     "padding": {"top": 6, "right": 8, "bottom": 2, "left": 2},
@@ -34,9 +29,9 @@ def trend_spec(trends: pl.DataFrame, by: str, measure: str) -> Spec:
     """One topic of `Community.trends`: bars of its `posts`, or a line of its `share`."""
     scale = {"format": "%"} if measure == "share" else {"format": ",d", "tickMinStep": 1}
     encoding = {
-        "x": _periods(),
-        "y": {"field": measure, "type": "quantitative", "title": None, "axis": scale},
-        "tooltip": [_when(by), _POSTS, _SHARE],
+        "x": periods(),
+        "y": quantity(measure, axis=scale),
+        "tooltip": [_when(by), POSTS, SHARE],
     }
     hover = {"name": "hover", "select": {"type": "point", "on": "pointerover", "clear": "pointerout"}}
     is_hovered = {"param": "hover", "empty": False, "value": 1}
@@ -60,9 +55,7 @@ def trend_spec(trends: pl.DataFrame, by: str, measure: str) -> Spec:
 
 def heat_spec(trends: pl.DataFrame, by: str, measure: str) -> Spec:
     """Topics by periods, stronger for more `posts` or a larger `share`."""
-    rows = trends.select(
-        _period_names(by), "posts", pl.col("share").round(4), name=pl.format("{}. {}", "topic", "label")
-    )
+    rows = trends.select(_period_names(by), "posts", pl.col("share").round(4), TOPIC_NAME)
     # A few thin periods would otherwise take the whole scale, and leave the rest pale.
     top = trends.filter(pl.col("posts") > 0)[measure].quantile(0.99, "higher") or 1
     strength = {"domain": [0, top], "range": [0.04, 1], "clamp": True}
@@ -71,10 +64,10 @@ def heat_spec(trends: pl.DataFrame, by: str, measure: str) -> Spec:
         height=24 * trends["topic"].n_unique(),
         mark={"type": "rect", "color": _INK},
         encoding={
-            "x": _periods() | {"scale": {"paddingInner": 0.08}},
-            "y": {"field": "name", "sort": None, "title": None, "scale": {"paddingInner": 0.12}},
-            "opacity": {"field": measure, "type": "quantitative", "scale": strength, "legend": None},
-            "tooltip": [{"field": "name", "title": "Topic"}, _when(by), _POSTS, _SHARE],
+            "x": periods(scale={"paddingInner": 0.08}),
+            "y": category("name", scale={"paddingInner": 0.12}),
+            "opacity": quantity(measure, scale=strength, legend=None),
+            "tooltip": [{"field": "name", "title": "Topic"}, _when(by), POSTS, SHARE],
         },
     )
 
@@ -84,14 +77,13 @@ def accuracy_spec(figures: pl.DataFrame, names: Mapping[str, str]) -> Spec:
     rows = figures.select("rank", "value", name=pl.col("method").replace_strict(names))
     colours = [_INK, *(f"var(--series-{number})" for number in range(1, len(names)))]
     ranks = {"field": "rank", "type": "ordinal", "title": "People suggested"}
-    found = {"field": "value", "type": "quantitative"}
     return _spec(
         rows,
         height=260,
         mark={"type": "line", "point": {"size": 45}, "strokeWidth": 2},
         encoding={
             "x": ranks | {"scale": {"padding": 0.2}},
-            "y": found | {"title": None, "axis": {"format": "%"}},
+            "y": quantity("value", axis={"format": "%"}),
             "color": {
                 "field": "name",
                 "title": None,
@@ -100,7 +92,7 @@ def accuracy_spec(figures: pl.DataFrame, names: Mapping[str, str]) -> Spec:
             "tooltip": [
                 {"field": "name", "title": "Method"},
                 ranks,
-                found | {"title": "One of them answered", "format": ".1%"},
+                quantity("value", "One of them answered", format=".1%"),
             ],
         },
     )
@@ -108,11 +100,7 @@ def accuracy_spec(figures: pl.DataFrame, names: Mapping[str, str]) -> Spec:
 
 def _spec(rows: pl.DataFrame, **parts: Any) -> Spec:
     size = {"width": "container", "autosize": {"type": "fit-x", "contains": "padding"}}
-    return {"data": {"values": rows.to_dicts()}, "config": _CONFIG, **size, **parts}
-
-
-def _periods() -> Spec:
-    return {"field": "period", "type": "ordinal", "sort": None, "title": None}
+    return chart(rows, config=_CONFIG, **size, **parts)
 
 
 def _when(by: str) -> Spec:

@@ -1,15 +1,12 @@
 """Pictures of backtests, and the paper's Figure 4."""
 
-from typing import Any
-
-import altair as alt
 import polars as pl
 
-from threadwise.charts.saving import inline_data
+from threadwise.charts.specs import Spec, category, chart, quantity
 from threadwise.evaluation.backtest import YARDSTICK, Backtest
 
 
-def backtest_chart(result: Backtest) -> Any:
+def backtest_chart(result: Backtest) -> Spec:
     """Success as the list grows, beside each method's gain over `recent` in the first ten."""
     family, title = (
         ("msc@", "Someone who answered") if result.goal == "answer" else ("best@", "The best answerer")
@@ -18,68 +15,58 @@ def backtest_chart(result: Backtest) -> Any:
     rows = rows.with_columns(users=pl.col("metric").str.strip_prefix(family).cast(pl.Int64))
     at_ten = rows.filter(users=10).sort("value", descending=True, maintain_order=True)
     names = at_ten["name"].to_list()
-    scheme: Any = "tableau10" if len(names) <= 10 else "tableau20"
-    colour = alt.Color("name:N", sort=names, title=None, scale=alt.Scale(scheme=scheme, domain=names))
+    scheme = "tableau10" if len(names) <= 10 else "tableau20"
+    colour = category("name", sort=names, scale={"scheme": scheme, "domain": names})
     cutoffs = rows["users"].unique().sort().to_list()
-    curves = (
-        alt.Chart(inline_data(rows), width=360, height=300, title=f"{title} is among the first N users")
-        .mark_line(point=True)
-        .encode(
-            alt.X(
-                "users:Q", title="N", scale=alt.Scale(type="log", nice=False), axis=alt.Axis(values=cutoffs)
-            ),
-            alt.Y("value:Q", title="Share of questions", axis=alt.Axis(format="%")),
-            colour,
-            tooltip=[
-                "name:N",
-                "metric:N",
-                *(alt.Tooltip(f"{name}:Q", format=".3f") for name in ("value", "low", "high")),
-            ],
-        )
+    figures = [quantity(name, name, format=".3f") for name in ("value", "low", "high")]
+    curves = chart(
+        rows,
+        width=360,
+        height=300,
+        title=f"{title} is among the first N users",
+        mark={"type": "line", "point": True},
+        encoding={
+            "x": quantity("users", "N", scale={"type": "log", "nice": False}, axis={"values": cutoffs}),
+            "y": quantity("value", "Share of questions", axis={"format": "%"}),
+            "color": colour,
+            "tooltip": [{"field": "name"}, {"field": "metric"}, *figures],
+        },
     )
-    gains = alt.Chart(inline_data(at_ten)).encode(alt.Y("name:N", sort=names, title=None), colour)
-    axis: dict[str, Any] = {
-        "title": "Difference in share, with its 95% interval",
-        "axis": alt.Axis(format="+%"),
-    }
-    intervals = alt.layer(
-        alt.Chart(alt.Data(values=[{"gain": 0}])).mark_rule(color="gray").encode(alt.X("gain:Q", **axis)),
-        gains.mark_rule(strokeWidth=2).encode(alt.X("gain_low:Q", **axis), alt.X2("gain_high:Q")),
-        gains.mark_circle(size=70, opacity=1).encode(
-            alt.X("gain:Q", **axis), tooltip=alt.Tooltip("gain:Q", format="+.3f")
-        ),
-    ).properties(width=280, height=max(300, 14 * len(names)), title=f"Gain over {YARDSTICK} at N = 10")
-    return alt.hconcat(curves, intervals)
+    gain = quantity("gain", "Difference in share, with its 95% interval", axis={"format": "+%"})
+    each = {"y": category("name", sort=names), "color": colour}
+    interval = each | {"x": gain | {"field": "gain_low"}, "x2": {"field": "gain_high"}}
+    point = each | {"x": gain, "tooltip": quantity("gain", format="+.3f")}
+    layers = [
+        chart(pl.DataFrame({"gain": [0]}), mark={"type": "rule", "color": "gray"}, encoding={"x": gain}),
+        chart(at_ten, mark={"type": "rule", "strokeWidth": 2}, encoding=interval),
+        chart(at_ten, mark={"type": "circle", "size": 70, "opacity": 1}, encoding=point),
+    ]
+    size = {"width": 280, "height": max(300, 14 * len(names))}
+    return {"hconcat": [curves, {"layer": layers, "title": f"Gain over {YARDSTICK} at N = 10", **size}]}
 
 
-def topics_chart(figures: pl.DataFrame) -> Any:
+def topics_chart(figures: pl.DataFrame) -> Spec:
     """From `Community.evaluate_topics`: a panel a measure, over the number of topics if that varies."""
     rows = _named(figures, "min_posts")
-    base = alt.Chart(inline_data(rows), width=240, height=240)
+    counts = rows["topics"].unique().sort().to_list()
     panels = []
     for measure, title in (
         ("perplexity", "Perplexity (lower is better)"),
         ("npmi", "Coherence (NPMI)"),
         ("diversity", "Diversity"),
     ):
-        if rows["topics"].n_unique() > 1:
-            marks = base.mark_line(point=True).encode(
-                alt.X(
-                    "topics:Q", title="Topics", axis=alt.Axis(values=rows["topics"].unique().sort().to_list())
-                ),
-                alt.Y(f"{measure}:Q", title=None, scale=alt.Scale(zero=False)),
+        form: Spec = {"mark": "bar", "height": {"step": 28}}
+        x, y = quantity(measure), category("name")
+        if len(counts) > 1:
+            form = {"mark": {"type": "line", "point": True}, "height": 240}
+            x, y = (
+                quantity("topics", "Topics", axis={"values": counts}),
+                quantity(measure, scale={"zero": False}),
             )
-        else:
-            marks = (
-                base.properties(height=alt.Step(28))
-                .mark_bar()
-                .encode(alt.X(f"{measure}:Q", title=None), alt.Y("name:N", sort=None, title=None))
-            )
-        tooltip = ["name:N", "topics:Q", alt.Tooltip(f"{measure}:Q", format=".4r")]
-        panels.append(
-            marks.encode(alt.Color("name:N", sort=None, title=None), tooltip=tooltip).properties(title=title)
-        )
-    return alt.hconcat(*panels)
+        tooltip = [{"field": "name"}, {"field": "topics"}, quantity(measure, measure, format=".4r")]
+        encoding = {"x": x, "y": y, "color": category("name"), "tooltip": tooltip}
+        panels.append(chart(rows, title=title, width=240, encoding=encoding, **form))
+    return {"hconcat": panels}
 
 
 def _named(figures: pl.DataFrame, *settings: str) -> pl.DataFrame:

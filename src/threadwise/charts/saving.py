@@ -3,29 +3,21 @@
 import json
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
-import altair as alt
-import polars as pl
 import vl_convert
 
+from threadwise.charts.specs import Spec
 from threadwise.errors import ThreadwiseError
 
 KINDS = (".png", ".svg", ".html")
 
 
-def inline_data(frame: pl.DataFrame) -> alt.Data:
-    """Rows for a chart, free of Altair's limit on their number."""
-    return alt.Data(values=json.loads(frame.write_json()))
-
-
-def save_chart(chart: Any, path: str | PathLike[str]) -> None:
+def save_chart(spec: Spec, path: str | PathLike[str]) -> None:
     """Write PNG, SVG or HTML, by the file's ending. None of them loads anything from elsewhere."""
     path = Path(path)
     kind = path.suffix.lower()
     if kind not in KINDS:
         raise ThreadwiseError(f"Cannot draw {path.name}: end its name with one of {', '.join(KINDS)}.")
-    spec = chart.to_dict()
     if kind == ".png":
         path.write_bytes(vl_convert.vegalite_to_png(spec, scale=2, allowed_base_urls=[]))
     elif kind == ".svg":

@@ -17,8 +17,10 @@ from threadwise.cli import (
     replies,
     report,
     routing,
+    safekeeping,
     serve,
     start,
+    threads,
     topics,
 )
 from threadwise.cli.output import progress_bar, say
@@ -31,7 +33,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (start, importing, pages, fitting, topics, routing, insights, replies, evaluate, serve, report):
+for group in (
+    *(start, importing, pages, fitting, insights, threads, routing, replies),
+    *(topics, evaluate, serve, report, safekeeping),
+):
     app.add_typer(group.commands)
 
 

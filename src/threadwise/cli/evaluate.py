@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from threadwise.cli.evaluate_replies import replies
+from threadwise.cli.evaluate_statuses import statuses
 from threadwise.cli.evaluate_tables import print_backtest, print_topic_figures
 from threadwise.cli.options import (
     DEFAULT_FOLDER,
@@ -185,6 +186,7 @@ def compare_topics(
 
 
 evaluate.command()(replies)
+evaluate.command()(statuses)
 
 
 def _listed(values: list[str] | None) -> list[str]:

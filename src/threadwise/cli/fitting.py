@@ -1,6 +1,8 @@
 """The `fit` and `status` commands."""
 
 import time
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -16,11 +18,12 @@ from threadwise.cli.options import (
     UntilOption,
     open_community,
 )
-from threadwise.cli.output import age, print_json, print_line, print_record, print_table, say
+from threadwise.cli.output import print_json, print_line, print_record, print_table, say
+from threadwise.present.words import ago
 
 if TYPE_CHECKING:
-    from threadwise.community import Community
-    from threadwise.community.status import Status
+    from threadwise.services.fitting import FitReport
+    from threadwise.services.summary import Summary
 
 commands = typer.Typer()
 
@@ -59,15 +62,14 @@ def fit(
 
     Example: threadwise fit --topics 40 --since 2023-01-01
     """
-    fit_and_report(
-        open_community(folder),
-        format,
+    options: dict[str, Any] = {"time_bin": time_bin, "preset": preset}
+    fitting = partial(
+        open_community(folder).fit,
+        **options,
         topics=topics,
         levels=levels,
-        time_bin=time_bin,
         min_posts=min_posts,
         sweeps=sweeps,
-        preset=preset,
         seed=seed,
         threads=threads,
         cluster=cluster,
@@ -75,11 +77,12 @@ def fit(
         until=until,
         embeddings=embeddings,
     )
+    fit_and_report(fitting, format)
 
 
-def fit_and_report(community: "Community", format: Format = Format.table, **options: Any) -> None:
+def fit_and_report(fitting: Callable[[], "FitReport"], format: Format = Format.table) -> None:
     started = time.perf_counter()
-    report = community.fit(**options)
+    report = fitting()
     seconds = time.perf_counter() - started
     say(
         f"Fitted {report.topics} topics to {report.posts:,} posts in {seconds:.1f} s "
@@ -119,7 +122,7 @@ def status(
         print_status(found)
 
 
-def print_status(found: "Status") -> None:
+def print_status(found: "Summary") -> None:
     def of_questions(count: int) -> str:
         return f"{count:,} ({count / max(found.questions, 1):.0%})"
 
@@ -128,7 +131,7 @@ def print_status(found: "Status") -> None:
     )
     if found.newest:
         dates = "" if found.has_time_of_day else " Posts have dates only, so there is no hourly view."
-        print_line(f"From {found.oldest:%F} to {found.newest:%F}, {age(found.newest)}.{dates}")
+        print_line(f"From {found.oldest:%F} to {found.newest:%F}, {ago(found.newest)}.{dates}")
     print_line(f"Users who ask: {found.askers:,}. Who reply: {found.repliers:,}. Tags: {found.tags:,}.")
     print_line(
         f"Questions with no reply: {of_questions(found.unanswered)}. "
@@ -140,7 +143,7 @@ def print_status(found: "Status") -> None:
         print_line(f"Replies labelled as answer or not: {found.labelled:,}.")
     print_line()
     if found.models:
-        rows = [(model.name, age(model.fitted), model.changes) for model in found.models]
+        rows = [(model.name, model.fitted and ago(model.fitted), model.changes) for model in found.models]
         print_table(["model", "fitted", "posts changed since"], rows)
     else:
         print_line("No models yet. Run `threadwise fit`.")

@@ -1,14 +1,21 @@
-"""The `import`, `export` and `forget` commands."""
+"""The `import` and `export` commands."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from threadwise.cli.options import DEFAULT_FOLDER, FolderOption, Format, FormatOption, open_community
-from threadwise.cli.output import print_line, print_record, say
+from threadwise.cli.options import (
+    DEFAULT_FOLDER,
+    FolderOption,
+    Format,
+    FormatOption,
+    YesOption,
+    open_community,
+)
+from threadwise.cli.output import confirm, print_line, print_record, say
 from threadwise.errors import ThreadwiseError
+from threadwise.present.words import counted
 
 if TYPE_CHECKING:
     from threadwise.store.merging import Tally
@@ -26,6 +33,10 @@ ColumnOption = Annotated[
 MaxThreadsOption = Annotated[
     int | None,
     typer.Option(metavar="N", help="Fetch only the N newest threads. A crawl reads N more with each run."),
+]
+SiteOption = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="The site that these posts belong to, where they do not say."),
 ]
 _PROBLEMS_SHOWN = 20
 
@@ -53,6 +64,11 @@ def import_(
     include_private: Annotated[
         bool, typer.Option("--include-private", help="Also take Discourse's restricted posts.")
     ] = False,
+    site: SiteOption = None,
+    full: Annotated[
+        bool, typer.Option("--full", help="Read it all again, and remove the posts that it no longer has.")
+    ] = False,
+    yes: YesOption = False,
     show: Annotated[bool, typer.Option("--list", help="List the remembered sources.")] = False,
     drop: Annotated[
         bool, typer.Option("--drop", help="Stop syncing these sources. Their posts stay.")
@@ -80,6 +96,9 @@ def import_(
         max_threads=max_threads,
         tags=tag or (),
         include_private=include_private,
+        site=site,
+        full=full,
+        yes=yes or (lambda gone: confirm(f"Remove {counted(gone, 'post')} that the source no longer has?")),
     )
     if format is Format.table:
         print_line(summary(tally))
@@ -88,6 +107,8 @@ def import_(
             vars(tally) | ({"skipped": tally.skipped.total()} if format is Format.csv else {}), format
         )
     say_problems(tally)
+    if full and tally.gone:
+        raise ThreadwiseError("Nothing was removed. Answer y, or give --yes.")
 
 
 def column_names(pairs: list[str] | None) -> dict[str, str]:
@@ -102,7 +123,9 @@ def summary(tally: "Tally") -> str:
         f"Added {tally.added:,} posts, updated {tally.updated:,}{deleted}, "
         f"found {tally.unchanged:,} unchanged and skipped {tally.skipped.total():,}."
     )
-    return "\n".join([counts, *(f"  {count:,} skipped: {why}" for why, count in tally.skipped.most_common())])
+    skipped = [f"  {count:,} skipped: {why}" for why, count in tally.skipped.most_common()]
+    gone = f"Gone from the source, but still stored: {counted(tally.gone, 'post')}. --full removes them."
+    return "\n".join([counts, *skipped, *[gone] * bool(tally.gone)])
 
 
 def say_problems(tally: "Tally") -> None:
@@ -132,33 +155,3 @@ def export(
     Example: threadwise export interests.csv --table user-topic
     """
     say(f"Wrote {open_community(folder).export(out, table=table):,} rows to {out}.")
-
-
-@commands.command()
-def forget(
-    user: Annotated[str, typer.Argument(metavar="USER", help="Their id or name.")],
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
-    folder: FolderOption = DEFAULT_FOLDER,
-    format: FormatOption = Format.table,
-) -> None:
-    """Erase a user's posts and name from the store and the models, for good.
-
-    Example: threadwise forget 1234 --yes
-    """
-    community = open_community(folder)
-    found = community.footprint(user)
-    if not yes and found.questions + found.replies:
-        who = f"{found.name} (id {found.user})" if found.name else f"User {found.user}"
-        posts = f"{found.questions:,} questions and {found.replies:,} replies"
-        say(f"{who} has {posts}. Erase them for good? [y/N]")
-        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-            raise ThreadwiseError("Nothing was erased. Answer y, or give --yes.")
-    done = community.forget(user)
-    if format is Format.table:
-        erased = f"Erased {done.questions:,} questions and {done.replies:,} replies."
-        opening = erased if done.questions + done.replies else "They had been erased already."
-        print_line(opening + " The models were fitted again without them." * done.refitted)
-    else:
-        print_record({name: getattr(done, name) for name in ("questions", "replies", "refitted")}, format)
-    for note in done.notes:
-        say(note, "yellow")

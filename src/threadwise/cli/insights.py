@@ -10,6 +10,7 @@ from threadwise.cli.insights_tables import (
     print_health_csv,
     print_queue,
     print_queue_csv,
+    print_waiting,
     say_of_queue,
 )
 from threadwise.cli.options import (
@@ -45,6 +46,9 @@ def queue(
     every: Annotated[
         bool, typer.Option("--all", help=f"Print more than {_ROWS} questions in the table.")
     ] = False,
+    waiting: Annotated[
+        bool, typer.Option("--waiting", help="List instead the questions where it is the asker's turn.")
+    ] = False,
     dismiss: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="Take a question off for good. May be repeated.")
     ] = None,
@@ -59,7 +63,7 @@ def queue(
         bool, typer.Option("--mark-asked", help="Print the queue, and record all its users as asked.")
     ] = False,
     restore: Annotated[
-        list[str] | None, typer.Option(metavar="ID", help="Undo a question's marks. May be repeated.")
+        list[str] | None, typer.Option(metavar="ID", help="Put a question back on. May be repeated.")
     ] = None,
     marks: Annotated[
         bool, typer.Option("--marks", help="List what was dismissed, snoozed and asked.")
@@ -86,7 +90,7 @@ def queue(
     """
     community = open_community(folder)
     for id in restore or ():
-        say(f"Restored {id}." if community.restore(id) else f"{id} had no marks.")
+        say(f"Restored {id}." if community.restore(id) else f"{id} had nothing to undo.")
     for id in dismiss or ():
         community.dismiss(id)
         say(f"Dismissed {id}. Undo with --restore {id}.")
@@ -104,6 +108,9 @@ def queue(
         _print_categories(community, plain)
     elif marks:
         print_frame(community.queue_marks(at=at), plain)
+    elif waiting:
+        found = community.queue(days, at=at)
+        print_waiting(found) if plain is Format.table else print_frame(found.waiting, plain)
     elif mark_asked or not (restore or dismiss or snooze or asked):
         found = community.queue(days, max_per_user=max_per_user, n=n, at=at)
         if format is QueueFormat.markdown:
@@ -117,7 +124,7 @@ def queue(
             print_queue(found, None if every or mark_asked else _ROWS)
         say_of_queue(found, community.question_categories())
         if mark_asked:
-            say(f"Suggestions recorded as asked: {community.mark_all_asked(found):,}.")
+            say(f"Suggestions recorded as asked: {community.mark_all_asked(found, at=at):,}.")
 
 
 def _print_categories(community: "Community", format: Format) -> None:

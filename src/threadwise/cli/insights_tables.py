@@ -4,13 +4,14 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from threadwise.cli.options import Format
-from threadwise.cli.output import age, print_frame, print_line, print_table, say
+from threadwise.cli.output import print_frame, print_line, print_table, say
+from threadwise.present.words import ago, counted, percent, wait, waited, who_exactly
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from threadwise.community.health import Health
-    from threadwise.insights.queue import Queue
+    from threadwise.services.health import Health
+    from threadwise.services.queue import Queue
 
 Row = dict[str, Any]
 _PEOPLE_SHOWN = 8
@@ -18,20 +19,13 @@ _PEOPLE_SHOWN = 8
 
 def print_queue(queue: "Queue", most: int | None) -> None:
     questions = queue.questions
-    count = f"{questions.height:,} question{'s' * (questions.height != 1)} in the queue,"
-    print_line(f"{count} from the {queue.days} days to {queue.now:%F} ({age(queue.now)})", "bold")
+    print_line(f"{counted(questions.height, 'question')} in the queue, {_period(queue)}", "bold")
     load = {user: asked + suggested for user, _, asked, suggested in queue.load.rows()}
     for question in questions[:most].iter_rows(named=True):
-        print_line(f"\n{question['id']}  {' '.join((question['title'] or '').split())}", "bold")
-        days = question["waiting_days"]
-        waited = "asked today" if days < 1 else f"waiting {_wait(int(days), 'days')}"
-        asked = ", ".join(question["already_asked"])
-        facts = [waited, question["state"], question["category"], asked and f"already asked {asked}"]
-        print_line("  " + " · ".join(filter(None, [*facts, question["url"]])), "dim")
+        _print_entry(question)
         for one in question["users"]:
-            chance = f"{one['chance']:.0%}" if one["chance"] >= 0.01 else "under 1%"
             week = f"{load[one['user']]} of {queue.max_per_user} this week"
-            print_line(f"  ask {_who(one)} ({chance}, {week}): {'; '.join(one['reasons'])}")
+            print_line(f"  ask {_who(one)} ({percent(one['chance'])}, {week}): {'; '.join(one['reasons'])}")
     if questions.height:
         print_line()
     if most and questions.height > most:
@@ -40,12 +34,36 @@ def print_queue(queue: "Queue", most: int | None) -> None:
         say("A percentage is the user's chance of answering such a question without being asked.")
     if questions.height:
         say("Clear a question with --asked ID USER, --snooze ID or --dismiss ID.")
+        say("If it needs no reply, correct it with `threadwise threads ID --set-status S`.")
+    if queue.waiting.height:
+        say(f"--waiting lists the {queue.waiting.height:,} where it is the asker's turn.")
+
+
+def print_waiting(queue: "Queue") -> None:
+    print_line(f"{counted(queue.waiting.height, 'question')} waiting for the asker, {_period(queue)}", "bold")
+    for question in queue.waiting.iter_rows(named=True):
+        _print_entry(question)
 
 
 def print_queue_csv(queue: "Queue") -> None:
     """A row for each suggestion, or for a question that has none."""
     rows = queue.questions.explode("users", empty_as_null=True).unnest("users")
-    print_frame(rows, Format.csv)
+    print_frame(rows.drop("facts"), Format.csv)
+
+
+def _period(queue: "Queue") -> str:
+    return f"from the {queue.days} days to {queue.now:%F} ({ago(queue.now)})"
+
+
+def _print_entry(question: Row) -> None:
+    print_line(f"\n{question['id']}  {' '.join((question['title'] or '').split())}", "bold")
+    asked = ", ".join(question.get("already_asked", ()))
+    facts = [waited(question["waiting_days"]), question["state"], question["category"]]
+    print_line(
+        "  " + " · ".join(filter(None, [*facts, asked and f"already asked {asked}", question["url"]])), "dim"
+    )
+    if question["words"]:
+        print_line(f"  “{question['words']}”")
 
 
 def say_of_queue(queue: "Queue", categories: "pl.DataFrame") -> None:
@@ -65,14 +83,14 @@ def say_of_queue(queue: "Queue", categories: "pl.DataFrame") -> None:
 def print_health(health: "Health", days: int) -> None:
     overall, unit = vars(health.overall), health.wait_unit
     window = overall["days"]
-    print_line(f"The {window} days to {health.now:%F} ({age(health.now)})", "bold")
+    print_line(f"The {window} days to {health.now:%F} ({ago(health.now)})", "bold")
     if window != days:
         print_line(f"Widened from {days} days, which had too few questions.")
     measures: dict[str, tuple[str, Callable[[Any], str]]] = {
         "questions": ("questions", "{:,}".format),
         "answered": ("answered", "{:,}".format),
         "share answered": ("share_answered", "{:.0%}".format),
-        "median time to first answer": ("median_wait", lambda wait: _wait(wait, unit)),
+        "median time to first answer": ("median_wait", lambda length: wait(length, unit)),
         "answers": ("answers", "{:,}".format),
         "users who answered": ("answerers", "{:,}".format),
         "bus factor (fewest who gave half)": ("bus_factor", "{:,}".format),
@@ -92,7 +110,7 @@ def print_health(health: "Health", days: int) -> None:
         for name, (key, show) in measures.items()
     ]
     print_table(["", *periods], rows)
-    if findings := _findings(overall):
+    if findings := _findings(overall, [fact.kind for fact in health.overall.facts]):
         print_line(f"! The community as a whole: {findings}.", "yellow")
     for kind, groups in (("category", health.categories), ("topic", health.topics)):
         _print_groups(kind, groups, unit)
@@ -105,12 +123,13 @@ def print_health_csv(health: "Health") -> None:
     import polars as pl
 
     tables = {
-        "community": pl.DataFrame([health.overall]),
+        "community": pl.DataFrame([vars(health.overall) | {"facts": None}]),
         "category": health.categories,
         "topic": health.topics,
     }
     rows = pl.concat(
-        [table.with_columns(scope=pl.lit(scope)) for scope, table in tables.items()], how="diagonal_relaxed"
+        [table.drop("facts").with_columns(scope=pl.lit(scope)) for scope, table in tables.items()],
+        how="diagonal_relaxed",
     )
     first = ["scope", "category", "topic", "label"]
     print_frame(rows.select(*first, pl.exclude(first), wait_unit=pl.lit(health.wait_unit)), Format.csv)
@@ -123,7 +142,7 @@ def _print_groups(kind: str, groups: "pl.DataFrame", unit: str) -> None:
     rows, notes = [], []
     for group in groups.iter_rows(named=True):
         name = group["category"] if kind == "category" else f"{group['topic']} {group['label']}"
-        if findings := _findings(group):
+        if findings := _findings(group, [fact["kind"] for fact in group["facts"]]):
             notes.append(f"! {name}: {findings}.")
         if group["share_answered"] is None and group["bus_factor"] is None:
             unit_once = f" question{'s' * (group['questions'] != 1)}" * (not thin)
@@ -135,7 +154,7 @@ def _print_groups(kind: str, groups: "pl.DataFrame", unit: str) -> None:
                 group["days"],
                 _against(group, "questions", "{:,}".format),
                 _against(group, "share_answered", "{:.0%}".format),
-                _against(group, "median_wait", lambda wait: _wait(wait, unit)),
+                _against(group, "median_wait", lambda length: wait(length, unit)),
                 _against(group, "answers", "{:,}".format),
                 _against(group, "bus_factor", str),
             )
@@ -173,26 +192,18 @@ def _against(group: Row, key: str, show: Callable[[Any], str]) -> str:
     return ("too few" if now is None else show(now)) + ("" if before is None else f" ({show(before)})")
 
 
-def _findings(group: Row) -> str:
-    from threadwise.insights.health import ONE_PERSON, TOO_FEW
+def _findings(group: Row, kinds: list[str]) -> str:
+    from threadwise.insights.health import FindingKind
 
     who = group.get("top_name") or group["top_user"]
     return "; ".join(
-        f"{finding} ({who} gave {group['top_share']:.0%} of the answers)"
-        if finding == ONE_PERSON
-        else finding
-        for finding in group["findings"]
-        if finding != TOO_FEW
+        f"{text} ({who} gave {group['top_share']:.0%} of the answers)"
+        if kind == FindingKind.one_person
+        else text
+        for kind, text in zip(kinds, group["findings"], strict=True)
+        if kind != FindingKind.too_few
     )
 
 
 def _who(user: Row) -> str:
-    name = " ".join((user["name"] or "").split())
-    id = str(user["user"])
-    return f"{name} [{id}]" if name and name != id else f"user {id}" if id.isdigit() else id
-
-
-def _wait(wait: float, unit: str) -> str:
-    if unit == "days":
-        return "same day" if wait < 1 else f"{wait:g} day{'s' * (wait > 1)}"
-    return f"{wait * 60:.0f} min" if wait < 1 else f"{wait:.1f} h" if wait < 48 else f"{wait / 24:.1f} days"
+    return who_exactly(user["user"], user["name"])

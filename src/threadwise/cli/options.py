@@ -37,6 +37,7 @@ ClusterOption = Annotated[
     str | None,
     typer.Option(metavar="ADDRESS", help="A Dask scheduler's address, or local:N for N workers here."),
 ]
+YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 PlotOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Also draw it, as .png, .svg or .html.")
 ]

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, is_dataclass
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from typing import TYPE_CHECKING, Any
 
 from rich import box
@@ -42,6 +42,11 @@ def harmless(text: str) -> str:
 def say(message: str, style: str = "") -> None:
     """A message for the person, on stderr."""
     _console(stderr=True).print(harmless(message), style=style, soft_wrap=True)
+
+
+def confirm(question: str) -> bool:
+    say(f"{question} [y/N]")
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
 def print_line(text: str = "", style: str = "") -> None:
@@ -120,14 +125,6 @@ def progress_bar(description: str, total: int | None) -> Iterator[Advance]:
     with Progress(*columns, console=_console(stderr=True), transient=True) as bars:
         bar = bars.add_task(harmless(description), total=total)
         yield lambda steps: bars.advance(bar, steps)
-
-
-def age(moment: datetime) -> str:
-    minutes = (datetime.now(UTC) - moment).total_seconds() / 60
-    for unit, size in (("year", 525_960), ("month", 43_830), ("day", 1_440), ("hour", 60), ("minute", 1)):
-        if minutes >= 2 * size:
-            return f"{minutes // size:.0f} {unit}s ago"
-    return "just now" if minutes > -1_440 else "in the future"
 
 
 def _plain(value: Any) -> object:

@@ -8,6 +8,7 @@ import typer
 
 from threadwise.cli.options import DEFAULT_FOLDER, FolderOption, Format, FormatOption, open_community
 from threadwise.cli.output import print_frame, print_line, print_table, say
+from threadwise.present.words import counted, excerpt
 
 if TYPE_CHECKING:
     import polars as pl
@@ -46,7 +47,7 @@ def sort(
                 f"{row['probability']:4.0%}",
                 row["id"],
                 row["author"],
-                _excerpt(row["text"], 160),
+                excerpt(row["text"], 160),
                 row["reasons"],
             )
             for row in rows
@@ -72,7 +73,7 @@ def label(
     if not replies:
         return say("No reply with text is left to label.")
     if given := _ask(community, replies):
-        say(f"Saved {given} label{'s' * (given > 1)}.")
+        say(f"Saved {counted(given, 'label')}.")
         say(community.fit_replies())
     return None
 
@@ -114,9 +115,9 @@ def _ask(community: "Community", replies: list[dict[str, Any]]) -> int:
     while len(keys) < len(replies):
         reply = replies[len(keys)]
         print_line(f"\n{len(keys) + 1}/{len(replies)}  {reply['title']}", "bold")
-        print_line(_excerpt(reply["question"], 700), "dim")
+        print_line(excerpt(reply["question"], 700), "dim")
         print_line(f"\n{reply['author'] or 'Someone'}{', who asked,' * reply['by_asker']} replied:", "bold")
-        print_line(_excerpt(reply["text"], 1500) or "(no text)")
+        print_line(excerpt(reply["text"], 1500) or "(no text)")
         say(_KEYS, "cyan")
         if (key := _next_key()) == "q":
             break
@@ -137,8 +138,3 @@ def _next_key() -> str:
             return "q"
         if key.lower() in {*"ynsuq"}:
             return key.lower()
-
-
-def _excerpt(text: str, width: int) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= width else f"{text[: width - 1]}…"

@@ -13,10 +13,11 @@ from threadwise.cli.options import (
     FormatOption,
     open_community,
 )
-from threadwise.cli.output import age, print_frame, print_json, print_line, print_table, say
+from threadwise.cli.output import print_frame, print_json, print_line, print_table, say
+from threadwise.present.words import ago, percent
 
 if TYPE_CHECKING:
-    from threadwise.community.routing import Link, SimilarThread, Suggestions
+    from threadwise.services.suggestions import Link, SimilarThread, Suggestions
 
 commands = typer.Typer()
 
@@ -99,7 +100,7 @@ def print_suggestions(found: "Suggestions", format: Format = Format.table) -> No
         rows = [
             (
                 f"{one.name} ({one.user})" if one.name else one.user,
-                one.score if one.chance is None else f"{one.chance:.0%}" if one.chance >= 0.01 else "<1%",
+                one.score if one.chance is None else percent(one.chance),
                 "\n".join(["; ".join(one.reasons), *(f"  see {_cited(link)}" for link in one.answers[:1])]),
             )
             for one in found.users
@@ -108,12 +109,12 @@ def print_suggestions(found: "Suggestions", format: Format = Format.table) -> No
     if found.similar and format is Format.table:
         print_line("\nAlready answered", "bold")
         for thread in found.similar:
-            print_line(f"  {_cited(thread)}{', solved' if thread.accepted else ''}")
+            print_line(f"  {_cited(thread)}{', solved' * (thread.status == 'solved')}")
     if found.note:
         say(found.note, "yellow")
     elif not found.users:
         say("Nobody else has answered anything like this.")
-    say(f"As of {found.now:%F}, {age(found.now)}.", "dim")
+    say(f"As of {found.now:%F}, {ago(found.now)}.", "dim")
 
 
 def _cited(post: "Link | SimilarThread") -> str:

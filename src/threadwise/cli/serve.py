@@ -70,8 +70,8 @@ def serve_dashboard(
     import webbrowser
     from threading import Thread
 
+    from threadwise.web.jobs import Job, Jobs
     from threadwise.web.server import run_server
-    from threadwise.web.upkeep import Job, Upkeep
 
     def announce(url: str) -> None:
         say(f"The dashboard is at {url} and the API's reference at {url}/api/docs. Stop with Ctrl-C.")
@@ -79,4 +79,4 @@ def serve_dashboard(
             # Some browsers return only when they are closed.
             Thread(target=webbrowser.open, args=[url], daemon=True).start()
 
-    run_server(community, host, port, Upkeep(Job(sync_every), Job(refit_every)), announce)
+    run_server(community, host, port, Jobs(Job(sync_every), Job(refit_every)), announce)

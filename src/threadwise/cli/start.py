@@ -10,6 +10,7 @@ from threadwise.cli.fitting import fit_and_report, print_status
 from threadwise.cli.importing import (
     ColumnOption,
     MaxThreadsOption,
+    SiteOption,
     SourcesArgument,
     column_names,
     say_problems,
@@ -31,6 +32,7 @@ def start(
     sources: SourcesArgument = None,
     column: ColumnOption = None,
     max_threads: MaxThreadsOption = None,
+    site: SiteOption = None,
     folder: FolderOption = DEFAULT_FOLDER,
     host: HostOption = LOOPBACK,
     port: PortOption = None,
@@ -45,7 +47,7 @@ def start(
     """
     community = open_community(folder)
     if sources:
-        tally = community.import_(*sources, columns=column_names(column), max_threads=max_threads)
+        tally = community.import_(*sources, columns=column_names(column), max_threads=max_threads, site=site)
         say(summary(tally))
         say_problems(tally)
     elif folder == DEFAULT_FOLDER or not folder.exists():
@@ -54,7 +56,7 @@ def start(
         community = open_community(Path(f"{folder}-sample"))
         community.make_sample()
     if not community.is_fitted():
-        fit_and_report(community)
+        fit_and_report(community.refit)
     _print_overview(community)
     if not no_serve:
         serve_dashboard(community, host, port, browser=not no_browser)

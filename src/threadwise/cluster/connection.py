@@ -1,24 +1,17 @@
-"""Reaching a cluster, and making sure that it would compute what this machine would."""
+"""Reaching a cluster."""
 
-import hashlib
 import logging
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from importlib import import_module
-from importlib.metadata import version
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from threadwise.errors import ThreadwiseError
 
 if TYPE_CHECKING:
-    from distributed import Client
-
     from threadwise.cluster.machines import DaskMachines
 
 CONNECT_SECONDS = 10
-WORKER_SECONDS = 60
 _MOST_LOCAL_WORKERS = 256
 
 
@@ -63,36 +56,6 @@ def connect(address: str | None) -> Iterator["DaskMachines | None"]:
                 "tcp://HOST:8786, or local:N for N workers on this machine."
             ) from None
         yield DaskMachines(client)
-
-
-def ready_workers(client: "Client") -> dict[str, int]:
-    """Each worker's threads, once there is one. All must run the same code as this machine."""
-    try:
-        client.wait_for_workers(1, timeout=WORKER_SECONDS)
-    except TimeoutError:
-        raise ThreadwiseError(
-            f"The cluster has had no workers for {WORKER_SECONDS} s. Start some with `dask worker ADDRESS`."
-        ) from None
-    # A lambda travels whole, so that a worker without Threadwise can still say so.
-    answers = client.run(lambda: import_module("threadwise.cluster.connection").build(), on_error="return")
-    ours = build()
-    for worker, theirs in answers.items():
-        # One that cannot be reached is dying, and the scheduler will drop it.
-        if theirs != ours and not isinstance(theirs, OSError):
-            found = theirs if isinstance(theirs, str) else f"no working Threadwise ({theirs})"
-            raise ThreadwiseError(
-                f"The worker at {worker} has {found}, but this machine has {ours}. "
-                "Install the same version on every worker."
-            )
-    return {worker: threads for worker, threads in client.nthreads().items() if answers.get(worker) == ours}
-
-
-def build() -> str:
-    """The version, with a digest of the code, which changes between releases too."""
-    digest = hashlib.sha256()
-    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
-        digest.update(path.read_text("utf-8").encode())
-    return f"Threadwise {version('threadwise')} (code {digest.hexdigest()[:8]})"
 
 
 def _local_workers(address: str) -> int:

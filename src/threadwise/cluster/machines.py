@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 import numpy as np
 from distributed import Client, Future, KilledWorker
 
-from threadwise.cluster.connection import WORKER_SECONDS, ready_workers
 from threadwise.cluster.worker_shard import Changes, StaleShardError, WorkerShard
+from threadwise.cluster.workers import WORKER_SECONDS, ready_workers
 from threadwise.errors import ThreadwiseError
 from threadwise.retrying import retried
 from threadwise.topics.chain import Executor, Moves

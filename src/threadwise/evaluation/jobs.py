@@ -15,11 +15,10 @@ from threadwise import progress
 from threadwise.errors import ThreadwiseError
 from threadwise.evaluation.metrics import DEPTH, Floats, question_metrics
 from threadwise.evaluation.splits import Sample
-from threadwise.posts import between
-from threadwise.replies.standing import replies_are_all_answers
-from threadwise.routing.live.chatter import with_answer_chances
+from threadwise.posts import between, replies_are_all_answers
 from threadwise.routing.methods import TOPIC_MODEL_OF, fit_router, fit_topic_routers
 from threadwise.routing.protocol import Goal, Question, Router, questions_of
+from threadwise.threads.answers import with_answers_when_posted
 from threadwise.topics.baselines.models import load_kernels
 from threadwise.topics.corpus import Corpus
 from threadwise.topics.settings import TopicSettings
@@ -83,7 +82,7 @@ def _only_stage(sample: Sample, job: Job) -> _Stage:
     """Fitted before the split, the router reads on, and ranks by the posts from before each question."""
     (method,), posts, known = job.methods, sample.posts, sample.training.height
     if method == "live" and not replies_are_all_answers(sample.training):
-        posts = with_answer_chances(posts)
+        posts = with_answers_when_posted(posts)
     if method == "live":
         load_kernels("ttea")
     started = time.perf_counter()

@@ -1,72 +1,57 @@
-"""A stretch of a community's history, as the questions asked and the real answers given."""
+"""A stretch of a community's history, as the questions asked and the answers given."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
 
 import polars as pl
 
-from threadwise.insights.thread_purpose import CLOSED_IN_TITLE, SOLVED_IN_TITLE
-from threadwise.posts import HELPS_ANOTHER, IS_QUESTION
-from threadwise.replies.standing import Standing
+from threadwise.threads.status import HAS_ANSWER, Status
+
+_CLOSED_IN_TITLE = pl.col("title").str.contains(r"(?i)[\[(](?:closed|duplicate)[\])]").fill_null(False)
 
 
 @dataclass(frozen=True)
 class Activity:
-    # thread, title, asker, asked, category, closed, is_question, replies, repliers, solved, stuck, and
-    # first_answer, which is empty where there is none.
+    # Oldest first: thread, title, asker, asked, category, closed, is_question, status, confidence,
+    # decided_by, replies, repliers, and first_answer, which is empty where there has been none.
     threads: pl.DataFrame
-    # thread, user and posted: each user's first real answer to each of other people's questions.
+    # thread, user and posted: each user's first answer to each of other people's questions.
     answers: pl.DataFrame
 
     @classmethod
     def of(
-        cls, posts: pl.DataFrame, standing: Standing, others: Collection[str], bots: Collection[str]
+        cls, questions: pl.DataFrame, turns: pl.DataFrame, left_out: Collection[str], bots: Collection[str]
     ) -> "Activity":
-        """From whole threads, as `in_threads` gives them. `others` are the threads that ask nothing."""
-        verdicts = standing.threads.select("thread", "looks_solved", "stuck")
+        """From threads' questions and their turns so far. The categories `left_out` are not for questions."""
+        author, posted = pl.col("author"), pl.col("posted")
+        is_reply = (pl.col("id") != pl.col("thread")) & ~author.is_in(list(bots)).fill_null(False)
+        is_deciding = pl.col("decided_by") == pl.col("id")
+        courses = turns.group_by("thread").agg(
+            pl.col("status", "confidence", "decided_by").last(),
+            replies=is_reply.sum().cast(pl.Int64),
+            repliers=author.filter(is_reply).drop_nulls(),
+            # The asker may find the answer too, and may say so only in the title.
+            first_answer=pl.coalesce(
+                posted.filter(pl.col("answers") | (HAS_ANSWER & is_reply & is_deciding)).min(),
+                posted.filter(HAS_ANSWER & is_reply).max(),
+                posted.filter(HAS_ANSWER).min(),
+            ),
+        )
+        is_elsewhere = pl.col("category").is_in(list(left_out)).fill_null(False)
         threads = (
-            posts.filter(IS_QUESTION)
-            .join(verdicts, on="thread", how="left", maintain_order="left")
-            .select(
-                "thread",
+            questions.select(
                 "title",
-                "asker",
-                "asked",
                 "category",
-                pl.col("closed").fill_null(False) | CLOSED_IN_TITLE,
-                is_question=~pl.col("thread").is_in(list(others)) & ~_is_among("asker", bots),
-                solved=pl.col("looks_solved").fill_null(False) | SOLVED_IN_TITLE,
-                stuck=pl.col("stuck").fill_null(False) & ~SOLVED_IN_TITLE,
+                pl.col("closed").fill_null(False) | _CLOSED_IN_TITLE,
+                thread="id",
+                asker="author",
+                asked="created",
             )
+            .sort("asked", maintain_order=True)
+            .join(courses, on="thread", maintain_order="left")
+            .with_columns(is_question=(pl.col("status") != Status.not_a_question) & ~is_elsewhere)
         )
-        chance = pl.col("probability")
-        replies = (
-            posts.join(standing.replies.select("id", "probability"), on="id", maintain_order="left")
-            .join(threads.select("thread", "solved", "is_question"), on="thread", maintain_order="left")
-            .filter(~_is_among("author", bots) | pl.col("accepted").fill_null(False))
+        answers = turns.filter("answers", is_reply, author.is_not_null()).join(
+            threads.filter("is_question"), on="thread", how="semi"
         )
-        # An asker's own posts mostly add detail. They answer only for certain, or in a solved thread.
-        by_asker = (pl.col("author") == pl.col("asker")).fill_null(False)
-        is_answer = (chance > 0.5) & (~by_asker | (chance == 1) | pl.col("solved"))
-        per_thread = replies.group_by("thread").agg(
-            replies=pl.len().cast(pl.Int64),
-            repliers=pl.col("author").drop_nulls(),
-            first_answer=pl.col("posted").filter(is_answer).min(),
-            last_reply=pl.col("posted").max(),
-        )
-        # A solved thread was answered by its last reply, or by an edit of the question.
-        solved_by = pl.when("solved").then(pl.coalesce("last_reply", "asked"))
-        threads = threads.join(per_thread, on="thread", how="left", maintain_order="left").with_columns(
-            pl.col("replies").fill_null(0),
-            pl.col("repliers").fill_null([]),
-            first_answer=pl.coalesce("first_answer", solved_by),
-        )
-        answers = replies.filter(is_answer, HELPS_ANOTHER, "is_question", ~_is_among("author", bots))
-        return cls(
-            threads.drop("last_reply"),
-            answers.group_by("thread", user="author").agg(pl.col("posted").min()),
-        )
-
-
-def _is_among(column: str, users: Collection[str]) -> pl.Expr:
-    return pl.col(column).is_in(list(users)).fill_null(False)
+        return cls(threads, answers.group_by("thread", user="author").agg(posted.min()))

@@ -2,13 +2,13 @@
 
 import polars as pl
 
-from threadwise.insights.thread_purpose import Purpose, purpose
+from threadwise.threads.status import Status
 
 # A guess reads at most this many of a category's newest threads, and needs at least this many.
 THREADS_READ, LEAST_THREADS = 60, 8
 _MOST_CATEGORIES = 200
 # A category is for questions if its threads ask at least this often, as a share of how often the most
-# inquisitive category's do. Being relative, it holds in a language whose phrases are not known.
+# inquisitive category's do.
 _RELATIVE_SHARE = 0.45
 
 
@@ -26,10 +26,9 @@ def with_categories(questions: pl.DataFrame) -> pl.DataFrame:
 
 
 def guess_question_categories(questions: pl.DataFrame) -> dict[str, bool]:
-    """For each `category` with enough of these questions, whether it is one where people ask."""
-    asks = [purpose(*text) is Purpose.asks for text in questions.select("title", "body").iter_rows()]
+    """For each `category` with enough threads, given with their `status`, whether people ask there."""
     shares = (
-        questions.select("category", asks=pl.Series(asks, dtype=pl.Boolean))
+        questions.select("category", asks=pl.col("status") != Status.not_a_question)
         .group_by("category")
         .agg(pl.len(), share=pl.col("asks").mean())
         .filter(pl.col("len") >= LEAST_THREADS)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from enum import StrEnum, auto
 
 import polars as pl
 
@@ -12,11 +13,25 @@ _WIDTHS = (30, 90, 180, 365)
 BEYOND_NOISE = 2.5
 _LEAST_GAP = 0.1
 
-ONE_PERSON = "rests on one person"
-OUTGROWN = "demand outgrows supply"
-UNDERSERVED = "answered less than the rest"
-SLIPPING = "answered less than before"
-TOO_FEW = "too few to tell"
+
+class FindingKind(StrEnum):
+    too_few = auto()
+    one_person = auto()
+    # Questions rose, and answers did not keep up.
+    outgrown = auto()
+    # Fewer questions were answered than in the window before, or than in the rest of the community.
+    slipping = auto()
+    underserved = auto()
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: FindingKind
+    # For `one_person`, their answers of all answers. Otherwise the unanswered of all questions.
+    count: int
+    of: int
+    # The ids of the threads that `count` counts.
+    threads: list[str]
 
 
 @dataclass(frozen=True)
@@ -43,6 +58,8 @@ class Vitals:
     answers_before: int | None
     answerers_before: int | None
     bus_factor_before: int | None
+    facts: list[Finding]
+    # The same in words.
     findings: list[str]
 
 
@@ -70,7 +87,7 @@ class Examination:
     unit: timedelta
 
     def vitals(self, by: str, days: int) -> pl.DataFrame:
-        """Each group's value of the column `by`, and the fields of `Vitals`. "all" makes one group."""
+        """Each group's value of the column `by`, and the figures of `Vitals`. "all" makes one group."""
         groups = pl.DataFrame({by: [True]}) if by == "all" else self.questions.select(by)
         thin, rows = groups.drop_nulls().unique(), []
         for width in widths(days):
@@ -91,8 +108,8 @@ class Examination:
             self._window(by, groups, self.now, days)
             .join(before, on=by, how="left", suffix="_before")
             .with_columns(days=pl.lit(days, pl.Int64))
-            .with_columns(findings=_findings(everyone.height, everyone["first_answer"].count()))
-            .select(by, *Vitals.__dataclass_fields__)
+            .with_columns(facts=_findings(everyone.height, everyone["first_answer"].count()))
+            .select(by, *(name for name in Vitals.__dataclass_fields__ if name != "findings"))
         )
 
     def _window(self, by: str, groups: pl.DataFrame, end: datetime, days: int) -> pl.DataFrame:
@@ -111,6 +128,7 @@ class Examination:
             .agg(
                 questions=pl.len(),
                 answered=answered.sum(),
+                unanswered=pl.col("thread").filter(~answered).sort(),
                 median_wait=pl.when(waits.len() >= _LEAST_TIMED).then(waits.median()),
                 received=received.mean(),
                 received_variance=received.var() / pl.len(),
@@ -119,7 +137,7 @@ class Examination:
         given = pl.col("given")
         supply = (
             answers.group_by(by, "user")
-            .len("given")
+            .agg(pl.col("thread").sort(), given=pl.len())
             .sort("given", "user", descending=[True, False])
             .group_by(by)
             .agg(
@@ -127,6 +145,7 @@ class Examination:
                 answerers=pl.len(),
                 bus_factor=(2 * given.cum_sum() < given.sum()).sum().cast(pl.Int64) + 1,
                 top_user=pl.col("user").first(),
+                top_threads=pl.col("thread").first(),
                 top_share=given.first() / given.sum(),
             )
         )
@@ -168,10 +187,28 @@ def _findings(all_questions: int, all_answered: int) -> pl.Expr:
     fell = column("share_answered_before") - column("share_answered") >= _LEAST_GAP
     outgrown = (grew & fell & (is_thinner | slipping)).fill_null(False)
     tests = {
-        TOO_FEW: questions < LEAST,
-        ONE_PERSON: column("bus_factor") == 1,
-        OUTGROWN: outgrown,
-        SLIPPING: slipping & ~outgrown,
-        UNDERSERVED: answered_less_than(all_answered - answered, all_questions - questions),
+        FindingKind.too_few: questions < LEAST,
+        FindingKind.one_person: column("bus_factor") == 1,
+        FindingKind.outgrown: outgrown,
+        FindingKind.slipping: slipping & ~outgrown,
+        FindingKind.underserved: answered_less_than(all_answered - answered, all_questions - questions),
     }
-    return pl.concat_list(pl.when(test).then(pl.lit(name)) for name, test in tests.items()).list.drop_nulls()
+    return pl.concat_list(
+        pl.when(test).then(_finding(kind)) for kind, test in tests.items()
+    ).list.drop_nulls()
+
+
+def _finding(kind: FindingKind) -> pl.Expr:
+    threads, whole = (
+        ("top_threads", "answers") if kind is FindingKind.one_person else ("unanswered", "questions")
+    )
+    listed = pl.col(threads).fill_null([])
+    return pl.struct(
+        kind=pl.lit(kind.value), count=listed.list.len().cast(pl.Int64), of=whole, threads=listed
+    )
+
+
+def has_finding(*kinds: FindingKind) -> pl.Expr:
+    """On a frame with `facts`."""
+    is_wanted = pl.element().struct.field("kind").is_in([kind.value for kind in kinds])
+    return pl.col("facts").list.eval(is_wanted).list.any()

@@ -2,67 +2,57 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from datetime import datetime, timedelta
+from enum import Enum, auto
 
 import polars as pl
 
 from threadwise.insights.assignment import assign
 from threadwise.routing.live.adviser import Suggestion
-from threadwise.routing.live.reasons import counted
+from threadwise.routing.reasons import TRACK_RECORD
+from threadwise.threads.status import Status
 
 # Nobody is suggested who has not posted for this long.
-_GONE_DAYS = 90
-SUGGESTED = pl.Struct(
-    {"user": pl.String, "name": pl.String, "chance": pl.Float64, "reasons": pl.List(pl.String)}
-)
+GONE_DAYS = 90
 
 
-@dataclass(frozen=True)
-class Queue:
-    now: datetime
-    days: int
-    max_per_user: int
-    # Longest waiting first: id, title, url, asker, asked, waiting_days, state, replies, category, topic,
-    # label, already_asked, users (each with user, name, chance and reasons), and a mention for the thread.
-    questions: pl.DataFrame
-    # user, name, how many questions they were `asked` in the last week, and how many are `suggested` now.
-    load: pl.DataFrame
-    # How many of the period's threads are not listed, by reason.
-    left_out: dict[str, int]
-    notes: list[str]
+class Shortfall(Enum):
+    """Why a question has nobody to ask."""
+
+    full_weeks = auto()
+    nobody_left = auto()
 
 
-def triage(threads: pl.DataFrame, set_aside: Mapping[str, str]) -> tuple[pl.DataFrame, dict[str, int]]:
-    """The open questions among an `Activity`'s threads, each with its `state`, and why the rest are not."""
-    has_answer = pl.col("first_answer").is_not_null()
+def triage(threads: pl.DataFrame, set_aside: Mapping[str, str]) -> pl.DataFrame:
+    """An `Activity`'s threads, each with its `state`, and why it is `left_out` of the queue if it is."""
+    status = pl.col("status")
     mark = pl.col("thread").replace_strict(dict(set_aside), default=None, return_dtype=pl.String)
     reasons = {
         "not questions": ~pl.col("is_question"),
-        "solved": pl.col("solved"),
-        "answered": has_answer & ~pl.col("stuck"),
+        "solved": status == Status.solved,
+        "answered": status == Status.answered,
         "closed": pl.col("closed"),
     }
-    threads = threads.with_columns(
-        reason=pl.coalesce(*(pl.when(test).then(pl.lit(name)) for name, test in reasons.items()), mark),
-        state=pl.when(pl.col("replies") == 0)
+    return threads.with_columns(
+        left_out=pl.coalesce(
+            *(pl.when(test).then(pl.lit(name)) for name, test in reasons.items()),
+            mark,
+            pl.when(status == Status.waiting).then(pl.lit(Status.waiting.value)),
+        ),
+        state=pl.when(status == Status.waiting)
+        .then(pl.lit("asked for details"))
+        .when(pl.col("replies") == 0)
         .then(pl.lit("no replies"))
-        .when(has_answer)
+        .when(pl.col("first_answer").is_not_null())
         .then(pl.lit("asker still stuck"))
         .otherwise(pl.lit("no real answer")),
     )
-    left_out = Counter(threads["reason"].drop_nulls().sort())
-    return threads.filter(pl.col("reason").is_null()), dict(left_out.most_common())
 
 
 def worth_asking(one: Suggestion, now: datetime) -> bool:
     """Still around, and with an answer to their name. The router also ranks users who have only asked."""
-    return now - one.last_active <= timedelta(_GONE_DAYS) and track_record(one.reasons) is not None
-
-
-def track_record(reasons: Sequence[str]) -> str | None:
-    """The first reason that tells of answers given."""
-    return next((reason for reason in reasons if reason.startswith("answered")), None)
+    has_answered = any(reason.kind in TRACK_RECORD for reason in one.reasons)
+    return has_answered and now - one.last_active <= timedelta(GONE_DAYS)
 
 
 def share_out(
@@ -79,14 +69,9 @@ def share_out(
 
 def shortfalls(
     candidates: Sequence[Sequence[Suggestion]], chosen: Sequence[Sequence[Suggestion]]
-) -> list[str]:
-    """Why some questions have nobody."""
-    unserved = Counter(bool(some) for some, users in zip(candidates, chosen, strict=True) if not users)
-    causes = {
-        True: "the likely users have a full week. A higher --max-per-user would make room",
-        False: f"no answerer who posted in the last {_GONE_DAYS} days is left to ask",
-    }
-    return [f"Nobody for {counted(count, 'question')}: {causes[full]}." for full, count in unserved.items()]
+) -> Counter[Shortfall]:
+    unserved = (some for some, users in zip(candidates, chosen, strict=True) if not users)
+    return Counter(Shortfall.full_weeks if some else Shortfall.nobody_left for some in unserved)
 
 
 def load_table(chosen: Sequence[Sequence[Suggestion]], asked: Counter[str]) -> pl.DataFrame:

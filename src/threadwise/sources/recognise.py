@@ -83,6 +83,17 @@ def is_numbered_apart(reader: Source) -> bool | None:
     return inner.apart if isinstance(inner, Table | Tables) else None
 
 
+def is_dump(reader: Source) -> bool:
+    from threadwise.sources.dump.source import Dump
+
+    return isinstance(_unpacked(reader), Dump)
+
+
+def reads_all_or_fails(reader: Source) -> bool:
+    """Whether its `problems` are only notes on how it was read. Other sources' tell what they left unread."""
+    return isinstance(_unpacked(reader), Table | Tables) or is_dump(reader)
+
+
 def refuse_idle_options(readers: Sequence[Source], options: SourceOptions) -> None:
     """Raise for an option that none of these sources would heed."""
     heeded = {name for reader in readers for name in getattr(_unpacked(reader), "heeds", ())}

@@ -48,6 +48,7 @@ def posts_batch(rows: pl.DataFrame, site: str | None = None) -> Batch:
 
 
 def links_to_stack_exchange(posts: pl.DataFrame) -> bool:
+    """Whether most do. One link proves nothing of the others."""
     if "url" not in posts.columns:
         return False
-    return bool(posts["url"].str.contains(f"^https?://{SITE.pattern}/").fill_null(False).any())
+    return 2 * posts["url"].str.contains(f"^https?://{SITE.pattern}/").sum() > posts.height

@@ -36,5 +36,8 @@ class CheckpointFile:
             write_model(self._path, {"identity": self._identity, "sweeps": sweeps, "topics": topics}, 0)
             self._saved_at = time.monotonic()
 
-    def discard(self) -> None:
-        self._path.unlink(missing_ok=True)
+
+def discard(folder: Path) -> None:
+    """With any draft that a killed fit left behind."""
+    for path in list(folder.glob(f"*{FILE_NAME}*")):
+        path.unlink(missing_ok=True)

@@ -72,6 +72,17 @@ def read_model(path: Path, *, with_bulk: bool = True) -> SavedModel:
         raise NotFittedError(f"{path} is damaged ({error}). Run `threadwise fit` to rebuild it.") from error
 
 
+def is_intact(path: Path) -> bool:
+    """Whether `read_model` would succeed, which this finds out without unpacking any table."""
+    try:
+        with safe_open(path, "numpy") as file:
+            manifest = json.loads(file.metadata()["manifest"])
+            _restore({"state": manifest["state"]}, file, unpack=False)
+            return bool(manifest["format"] == FORMAT_VERSION)
+    except (OSError, SafetensorError, ValueError, KeyError):
+        return False
+
+
 def _describe(value: Any, arrays: dict[str, NDArray[Any]]) -> dict[str, Any]:
     """The manifest's entry for a value, whose bulk goes into `arrays`."""
     name = str(len(arrays))
@@ -88,12 +99,14 @@ def _describe(value: Any, arrays: dict[str, NDArray[Any]]) -> dict[str, Any]:
     return {"value": value}
 
 
-def _restore(entry: dict[str, Any], file: Any) -> Any:
+def _restore(entry: dict[str, Any], file: Any, *, unpack: bool = True) -> Any:
     if "crc32" in entry:
         array = file.get_tensor(entry.get("array") or entry["frame"])
         if zlib.crc32(array.data) != entry["crc32"]:
             raise ValueError("its checksum is wrong")
+        if not unpack:
+            return None
         return array if "array" in entry else pl.read_ipc(array.tobytes())
     if "state" in entry:
-        return {key: _restore(part, file) for key, part in entry["state"].items()}
+        return {key: _restore(part, file, unpack=unpack) for key, part in entry["state"].items()}
     return entry["value"]

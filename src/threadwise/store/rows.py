@@ -3,10 +3,11 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime, timedelta
 
 import polars as pl
 
-from threadwise.posts import SCHEMA, TIME
+from threadwise.posts import DETAILS, SCHEMA, TIME, in_threads
 from threadwise.sources.screening import trimmed
 
 # SQLite joins each column into one string and Polars splits it, which is several times faster than a
@@ -15,20 +16,41 @@ _CELL_END = "\x1f"
 _TAG_END = "\x1e"
 _RESERVED = "[\x00\x1e\x1f]"
 
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MILLISECOND = timedelta(milliseconds=1)
+
+COLUMNS = pl.Schema({**SCHEMA, **DETAILS})
+# A post whose source named no site belongs to the first.
+SITE = "ifnull(site, (SELECT min(number) FROM sites))"
 BODY = "(SELECT body FROM bodies WHERE bodies.position = posts.position)"
 # The posts table as readers see it.
-SHOWN = {name: name for name in SCHEMA} | {
+SHOWN = {name: name for name in COLUMNS} | {
+    "site": SITE,
     "body": BODY,
     "is_answer": "coalesce((SELECT is_answer FROM labels WHERE labels.id = posts.id), is_answer)",
     "author_name": "coalesce((SELECT name FROM names WHERE names.author = posts.author), author_name)",
 }
 AMONG = "IN (SELECT value FROM json_each(?))"
 _ROWS_A_STATEMENT = (512, 32, 1)
+_REPLIES_SAMPLED = 3_000
 
 
 def as_json(values: Iterable[str] | pl.Series) -> str:
     """The parameter for `AMONG`."""
     return json.dumps(values.to_list() if isinstance(values, pl.Series) else list(values))
+
+
+def to_milliseconds(time: datetime) -> int:
+    """A time as it is stored, rounded up so that it can bound a period."""
+    return -((_EPOCH - time) // _MILLISECOND)
+
+
+def from_milliseconds(milliseconds: int | None) -> datetime | None:
+    return None if milliseconds is None else _EPOCH + milliseconds * _MILLISECOND
+
+
+def clock_milliseconds() -> int:
+    return to_milliseconds(datetime.now(UTC))
 
 
 def storable(posts: pl.DataFrame) -> pl.DataFrame:
@@ -39,12 +61,12 @@ def storable(posts: pl.DataFrame) -> pl.DataFrame:
         return pl.when(cleaned != "").then(cleaned)
 
     def column(name: str) -> pl.Expr:
-        cells = pl.col(name).cast(SCHEMA[name])
+        cells = pl.col(name).cast(COLUMNS[name])
         if name == "tags":
             return cells.list.eval(text(pl.element())).list.drop_nulls().fill_null([])
-        return text(cells) if SCHEMA[name] == pl.String else cells
+        return text(cells) if COLUMNS[name] == pl.String else cells
 
-    return trimmed(posts.select(column(name).alias(name) for name in SCHEMA if name in posts.columns))
+    return trimmed(posts.select(column(name).alias(name) for name in COLUMNS if name in posts.columns))
 
 
 def select_posts(
@@ -62,6 +84,21 @@ def select_posts(
         frame = pl.DataFrame([_column(name, text) for name, text in zip(columns, joined, strict=True)])
         order = _column("position", positions)
         yield frame if order.is_sorted() else frame[order.arg_sort()]
+
+
+def sample_of_site(connection: sqlite3.Connection, site: int) -> pl.DataFrame:
+    """Some whole threads from all through a site's history, as `in_threads` gives them."""
+    query = f"SELECT position FROM posts WHERE parent_id NOT NULL AND {SITE} = ?"
+    count = connection.execute(f"SELECT count(*) FROM ({query})", [site]).fetchone()[0]
+    share = 10_007 * _REPLIES_SAMPLED / max(count, 1)
+    # Every thread has one first reply, so long threads are no likelier to be drawn than short ones.
+    firsts = f"""SELECT parent_id FROM posts AS reply
+        WHERE position IN ({query} AND position * 7919 % 10007 < ?)
+        AND position = (SELECT min(position) FROM posts WHERE parent_id = reply.parent_id)"""
+    threads = as_json(id for (id,) in connection.execute(firsts, (site, share)))
+    columns = {name: SHOWN[name] for name in ("id", "parent_id", "author", "created", "body")}
+    where = f"id {AMONG} OR parent_id {AMONG}"
+    return in_threads(pl.concat(select_posts(connection, columns, where, [threads] * 2, 4_000)))
 
 
 def _pages(
@@ -84,7 +121,7 @@ def _pages(
 
 def _column(name: str, joined: str | None) -> pl.Series:
     """One column from its joined cells. A name that is not the posts table's is an integer's."""
-    kind = SCHEMA.get(name, pl.Int64())
+    kind = COLUMNS.get(name, pl.Int64())
     if joined is None:
         return pl.Series(name, [], kind)
     # Each Polars call has a fixed cost, which would be most of a small read.

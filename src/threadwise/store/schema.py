@@ -1,6 +1,9 @@
 """The database's tables, as one migration for each format version."""
 
 import sqlite3
+from pathlib import Path
+
+from threadwise.store.format_1 import move_from_format_1
 
 _VERSION_1 = """
 CREATE TABLE changes (last INTEGER NOT NULL);
@@ -44,8 +47,104 @@ CREATE TABLE exclusions (author TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE records (kind TEXT, key TEXT, value TEXT NOT NULL, PRIMARY KEY (kind, key)) WITHOUT ROWID;
 """
 
-MIGRATIONS = [_VERSION_1]
-FORMAT_VERSION = len(MIGRATIONS)
+# Every time is in milliseconds since 1970, UTC.
+_VERSION_2 = """
+CREATE TABLE community (
+    identity TEXT NOT NULL,        -- shared with its backups
+    salt TEXT NOT NULL,            -- of every digest
+    epoch TEXT NOT NULL,           -- changes when all that was derived must be dropped
+    last_erasure INTEGER NOT NULL DEFAULT 0,
+    synthetic INTEGER NOT NULL DEFAULT 0,
+    last_synced INTEGER            -- with a live site, by a fetch or a webhook
+);
+INSERT INTO community (identity, salt, epoch)
+VALUES (hex(randomblob(16)), hex(randomblob(16)), hex(randomblob(8)));
+
+ALTER TABLE posts ADD COLUMN account TEXT;
+ALTER TABLE posts ADD COLUMN reply_to TEXT;
+ALTER TABLE posts ADD COLUMN private INTEGER;
+-- Threads that changed though none of their present posts did, as when a reply left.
+CREATE TABLE touched_threads (thread TEXT PRIMARY KEY, changed INTEGER NOT NULL) WITHOUT ROWID;
+CREATE INDEX touched_threads_by_change ON touched_threads (changed);
+
+ALTER TABLE sites ADD COLUMN prefix TEXT NOT NULL DEFAULT '';
+ALTER TABLE sites ADD COLUMN timezone TEXT;
+ALTER TABLE sites ADD COLUMN answers_only INTEGER NOT NULL DEFAULT 0;
+-- How many posts it was given, how many of them Stack Exchange's, and how many when it was last judged.
+ALTER TABLE sites ADD COLUMN given INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE sites ADD COLUMN from_stack_exchange INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE sites ADD COLUMN judged_at INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE site_addresses (address TEXT PRIMARY KEY, site INTEGER NOT NULL) WITHOUT ROWID;
+
+ALTER TABLE names ADD COLUMN named_at INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE accounts (
+    site INTEGER, account TEXT, author TEXT NOT NULL, named_at INTEGER NOT NULL, PRIMARY KEY (site, account)
+) WITHOUT ROWID;
+CREATE INDEX accounts_by_author ON accounts (author);
+CREATE TABLE former_names (
+    digest TEXT, author TEXT, is_username INTEGER NOT NULL, PRIMARY KEY (digest, author)
+) WITHOUT ROWID;
+
+CREATE TABLE sources (
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL UNIQUE,
+    remembered INTEGER,            -- its place among those that are synced
+    options TEXT,
+    stamp TEXT,                    -- of a file, as it was last read
+    chosen_site TEXT,
+    cursor TEXT,
+    dump_of INTEGER,               -- the site that it is a dump of
+    pass INTEGER NOT NULL DEFAULT 0  -- how often it was read from its start
+);
+-- The sources that each post came from, with their last pass that had it.
+CREATE TABLE deliveries (
+    position INTEGER, source INTEGER, pass INTEGER NOT NULL, PRIMARY KEY (position, source)
+) WITHOUT ROWID;
+
+CREATE TABLE erased_users (digest TEXT, kind TEXT, PRIMARY KEY (digest, kind)) WITHOUT ROWID;
+CREATE TABLE erased_posts (id TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE deleted_posts (id TEXT PRIMARY KEY) WITHOUT ROWID;
+
+-- Dismissed if `until` is null, and otherwise snoozed.
+CREATE TABLE marks (
+    question TEXT, mark TEXT, made INTEGER NOT NULL, until INTEGER, PRIMARY KEY (question, mark)
+);
+CREATE TABLE asks (
+    question TEXT, author TEXT, made INTEGER NOT NULL, until INTEGER NOT NULL, PRIMARY KEY (question, author)
+);
+CREATE TABLE corrections (
+    thread TEXT, after TEXT, status TEXT NOT NULL, made INTEGER NOT NULL, PRIMARY KEY (thread, after)
+);
+CREATE TABLE roster (
+    author TEXT PRIMARY KEY, role TEXT, weekly_limit INTEGER, subjects TEXT, away_until INTEGER, address TEXT
+);
+CREATE TABLE outbox (
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
+    key TEXT NOT NULL UNIQUE,      -- so that one message is queued once
+    author TEXT,                   -- null for a team's channel
+    questions TEXT NOT NULL,
+    state TEXT NOT NULL,
+    made INTEGER NOT NULL,
+    tried INTEGER,
+    failure TEXT
+);
+CREATE TABLE categories (name TEXT PRIMARY KEY, for_questions INTEGER NOT NULL, guessed INTEGER NOT NULL);
+CREATE TABLE topic_names (name TEXT PRIMARY KEY, signature TEXT NOT NULL);
+CREATE TABLE fit_options (options TEXT NOT NULL, fit TEXT NOT NULL);
+CREATE TABLE backtests (name TEXT PRIMARY KEY, result TEXT NOT NULL);
+
+CREATE TABLE webhook_subjects (subject TEXT PRIMARY KEY, seen TEXT, gone TEXT) WITHOUT ROWID;
+CREATE TABLE webhook_sites (service TEXT PRIMARY KEY, address TEXT NOT NULL);
+CREATE TABLE forum_categories (number TEXT PRIMARY KEY, category TEXT NOT NULL, asked REAL NOT NULL);
+
+-- The file in models/ that holds each kind of derived data. A file that is not named here is not used.
+CREATE TABLE saved_models (
+    kind TEXT PRIMARY KEY, file TEXT NOT NULL, last_change INTEGER NOT NULL, saved INTEGER NOT NULL
+);
+"""
+
+_STATEMENTS = [_VERSION_1, _VERSION_2]
+FORMAT_VERSION = len(_STATEMENTS)
 
 
 def stored_version(connection: sqlite3.Connection) -> int:
@@ -61,10 +160,12 @@ def drop_indexes(connection: sqlite3.Connection) -> list[str]:
     return list(indexes.values())
 
 
-def migrate(connection: sqlite3.Connection) -> None:
-    """Bring the database up to this version, inside the caller's transaction."""
+def migrate(connection: sqlite3.Connection, folder: Path) -> None:
+    """Bring the database of the community in `folder` up to this version, in the caller's transaction."""
     for version in range(stored_version(connection), FORMAT_VERSION):
         # One statement at a time, because `executescript` would commit.
-        for statement in MIGRATIONS[version].split(";\n"):
+        for statement in _STATEMENTS[version].split(";\n"):
             connection.execute(statement)
+        if version == 1:
+            move_from_format_1(connection, folder)
         connection.execute(f"PRAGMA user_version = {version + 1}")

@@ -23,6 +23,10 @@ _TELLS = SCORES.index("tells")
 
 
 def adapt(model: StatusModel, posts: pl.DataFrame, corrections: pl.DataFrame) -> StatusModel:
+    """The bundled model, pulled towards a community's corrections.
+
+    `posts` is from `in_threads`. A correction has a `thread`, the post it came `after`, and a `status`.
+    """
     talk = Conversation.of(_lessons(posts, corrections))
     last = np.flatnonzero(~np.append(talk.is_reply[1:], False)[: len(talk.row)] & ~talk.foreign)
     given = talk.posts["corrected"].gather(last)

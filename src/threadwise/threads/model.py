@@ -6,7 +6,6 @@ from importlib.resources import files
 from typing import NamedTuple, Self
 
 import numpy as np
-import polars as pl
 import safetensors.numpy
 from numpy.typing import NDArray
 
@@ -50,15 +49,6 @@ class StatusModel:
     def bundled(cls) -> Self:
         """The model that needs no fit, as scripts/make_status_model.py wrote it."""
         return cls.from_state(safetensors.numpy.load(files(__package__).joinpath(WEIGHTS_FILE).read_bytes()))
-
-    def adapted(self, posts: pl.DataFrame, corrections: pl.DataFrame) -> "StatusModel":
-        """This model, pulled towards a community's corrections. Call it on the bundled one.
-
-        `posts` is from `in_threads`. A correction has a `thread`, the post it came `after`, and a `status`.
-        """
-        from threadwise.threads.adapting import adapt
-
-        return adapt(self, posts, corrections)
 
     def odds(self, talk: Conversation) -> Odds:
         return self.odds_from(talk, self.lexicon.scores(talk.evidence))

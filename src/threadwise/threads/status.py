@@ -19,6 +19,8 @@ class Status(StrEnum):
 
 
 STATUS = pl.Enum(Status)
+# On a frame with `status`.
+HAS_ANSWER = pl.col("status").is_in([Status.answered.value, Status.solved.value])
 
 # A row a post, in its thread's order. No row depends on a later post, so a thread's last row up to any
 # moment is its status at that moment.

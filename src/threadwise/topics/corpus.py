@@ -40,7 +40,7 @@ class Encoder:
     def encode(self, posts: pl.DataFrame) -> "Corpus":
         """Posts from `in_threads` that the model has not seen."""
         words = self.vocabulary.encode(texts_of(posts))
-        return Corpus(posts.drop(_TEXT_COLUMNS), self, words, self._tag_bags(posts))
+        return Corpus(posts.drop(_TEXT_COLUMNS), self, words, self.tag_bags(posts))
 
     def encode_one(
         self, title: str | None, body: str | None, tags: Iterable[str | None]
@@ -60,7 +60,7 @@ class Encoder:
     def from_state(cls, state: State) -> "Encoder":
         return cls(Vocabulary.from_state(state["vocabulary"]), state["tags"]["tag"].to_list())
 
-    def _tag_bags(self, posts: pl.DataFrame) -> Bags:
+    def tag_bags(self, posts: pl.DataFrame) -> Bags:
         parts = []
         for batch in posts.iter_slices(_TAGGED_AT_ONCE):
             pairs = _tag_pairs(batch)
@@ -84,7 +84,7 @@ class Corpus:
         batches = (batch if texts is None else texts(batch["id"]) for batch in posts.iter_slices(BATCH_TEXTS))
         vocabulary, words = Vocabulary.from_forms(_counted(map(_read_forms, batches), posts.height))
         encoder = Encoder(vocabulary, _tags_by_use(posts))
-        return cls(posts.drop(_TEXT_COLUMNS, strict=False), encoder, words, encoder._tag_bags(posts))
+        return cls(posts.drop(_TEXT_COLUMNS, strict=False), encoder, words, encoder.tag_bags(posts))
 
     def __len__(self) -> int:
         return self.posts.height

@@ -10,8 +10,8 @@ from threadwise.community import Community
 from threadwise.web import api, login, pages, webhooks
 from threadwise.web.access import Secrets
 from threadwise.web.failures import handle_failures
+from threadwise.web.jobs import Jobs
 from threadwise.web.security import Guard
-from threadwise.web.upkeep import Upkeep
 
 _STATIC = Path(__file__).with_name("static")
 _DESCRIPTION = (
@@ -20,8 +20,8 @@ _DESCRIPTION = (
 )
 
 
-def create_app(community: Community, secrets: Secrets | None = None, upkeep: Upkeep | None = None) -> FastAPI:
-    secrets, timers = secrets or Secrets(), upkeep or Upkeep()
+def create_app(community: Community, secrets: Secrets | None = None, jobs: Jobs | None = None) -> FastAPI:
+    secrets, jobs = secrets or Secrets(), jobs or Jobs()
     app = FastAPI(
         title="Threadwise",
         description=_DESCRIPTION,
@@ -30,9 +30,9 @@ def create_app(community: Community, secrets: Secrets | None = None, upkeep: Upk
         docs_url=None,
         redoc_url=None,
         generate_unique_id_function=lambda route: route.name,
-        lifespan=lambda _: timers.going(community.folder),
+        lifespan=lambda _: jobs.going(community.folder),
     )
-    app.state.community, app.state.secrets, app.state.upkeep = community, secrets, timers
+    app.state.community, app.state.secrets, app.state.jobs = community, secrets, jobs
     app.add_middleware(Guard, token=secrets.token)
     for part in (api, webhooks, login):
         app.include_router(part.router)

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from threadwise.community import Community
-from threadwise.web.upkeep import Upkeep
+from threadwise.web.jobs import Jobs
 
 
 def community_of(request: Request) -> Community:
@@ -13,10 +13,10 @@ def community_of(request: Request) -> Community:
     return community
 
 
-def upkeep_of(request: Request) -> Upkeep:
-    """The last sync and refit, or their failure, for every page to show."""
-    upkeep: Upkeep = request.app.state.upkeep
-    return upkeep
+def jobs_of(request: Request) -> Jobs:
+    """The background jobs, and how each last went."""
+    jobs: Jobs = request.app.state.jobs
+    return jobs
 
 
 # FastAPI would hand a plain function to a worker thread.

@@ -1,39 +1,101 @@
-"""One sync or refit, as the server's timers run it. Prints whether it failed, and a sentence, as JSON."""
+"""Running the server's background jobs, each in a process of its own, and how each last went."""
 
+import asyncio
 import json
-import os
-import signal
+import logging
 import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from subprocess import PIPE
 
-from threadwise.community import Community
-from threadwise.errors import ThreadwiseError
-
-
-def _sync(community: Community) -> tuple[bool, str]:
-    tally = community.import_()
-    done = f"{tally.added:,} added, {tally.updated:,} updated and {tally.deleted:,} deleted."
-    return bool(tally.problems), " ".join([done, *tally.problems[:1]])
-
-
-def _refit(community: Community) -> tuple[bool, str]:
-    if community.is_fitted():
-        return False, "No post has changed since the last fit."
-    if sys.platform != "win32":
-        # Requests come first.
-        os.nice(5)
-    report = community.refit()
-    return False, f"Fitted {report.topics} topics to {report.posts:,} posts."
+_log = logging.getLogger(__name__)
 
 
-def main(name: str, folder: str) -> None:
-    # Ctrl-C reaches this process too, and is no cause for a traceback.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+@dataclass(frozen=True)
+class Outcome:
+    finished: datetime
+    failed: bool
+    # A sentence: what was done, or the cause of the failure and its fix.
+    message: str
+
+
+@dataclass
+class Job:
+    # None where the job is not on a timer.
+    every: timedelta | None = None
+    running: bool = False
+    # None until it has run once.
+    last: Outcome | None = None
+    last_success: datetime | None = None
+
+
+@dataclass
+class Jobs:
+    """Each field is named as its work is in `job_process`. Use it from the server's event loop."""
+
+    sync: Job = field(default_factory=Job)
+    refit: Job = field(default_factory=Job)
+    backtest: Job = field(default_factory=Job)
+    _tasks: set[asyncio.Task[None]] = field(default_factory=set, init=False)
+
+    @asynccontextmanager
+    async def going(self, folder: Path) -> AsyncIterator[None]:
+        """Keep the timers going. A sync starts at once, and a refit after its first wait."""
+        for name in ("sync", "refit"):
+            self._tasks.add(asyncio.create_task(self._repeat(name, folder, at_once=name == "sync")))
+        try:
+            yield
+        finally:
+            for task in self._tasks:
+                task.cancel()
+            await asyncio.wait(self._tasks)
+
+    def start(self, name: str, folder: Path) -> None:
+        """Run a job once, unless it is running."""
+        job: Job = getattr(self, name)
+        if not job.running:
+            job.running = True
+            self._tasks.add(task := asyncio.create_task(self._run(name, folder)))
+            task.add_done_callback(self._tasks.discard)
+
+    async def _repeat(self, name: str, folder: Path, *, at_once: bool) -> None:
+        while (every := getattr(self, name).every) is not None:
+            if not at_once:
+                await asyncio.sleep(every.total_seconds())
+            at_once = False
+            await self._run(name, folder)
+
+    async def _run(self, name: str, folder: Path) -> None:
+        job: Job = getattr(self, name)
+        job.running = True
+        try:
+            failed, message = await _in_a_process(name, folder)
+        except OSError as error:
+            failed, message = True, f"The {name} could not start: {error}"
+        job.running, job.last = False, Outcome(datetime.now(UTC), failed, message)
+        if failed:
+            _log.warning("The %s failed: %r", name, message)
+        else:
+            job.last_success = job.last.finished
+
+
+async def _in_a_process(name: str, folder: Path) -> tuple[bool, str]:
+    """There a job cannot hold the interpreter from requests, nor take the server down."""
+    command = [sys.executable, "-P", "-m", "threadwise.web.job_process", name, str(folder)]
+    # Nothing is written to its input. That closes when this process ends, however it does.
+    process = await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=PIPE)
+    assert process.stdout is not None
     try:
-        outcome = {"sync": _sync, "refit": _refit}[name](Community(folder))
-    except (ThreadwiseError, OSError) as error:
-        outcome = True, str(error)
-    print(json.dumps(outcome))
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+        output = await process.stdout.read()
+        await process.wait()
+    finally:
+        if process.returncode is None:
+            process.terminate()
+            await process.wait()
+    if process.returncode:
+        return True, f"It stopped with status {process.returncode}. The server's log may say why."
+    failed, message = json.loads(output.splitlines()[-1])
+    return failed, message

@@ -11,7 +11,7 @@ from threadwise.community import Community
 from threadwise.errors import ThreadwiseError
 from threadwise.web.access import TOKEN_VARIABLE, Secrets, is_loopback
 from threadwise.web.app import create_app
-from threadwise.web.upkeep import Upkeep
+from threadwise.web.jobs import Jobs
 
 DEFAULT_PORT = 8000
 SHORTEST_TOKEN = 16
@@ -20,7 +20,7 @@ _GRACE_SECONDS = 10
 
 
 def run_server(
-    community: Community, host: str, port: int | None, upkeep: Upkeep, on_ready: Callable[[str], None]
+    community: Community, host: str, port: int | None, jobs: Jobs, on_ready: Callable[[str], None]
 ) -> None:
     """Serve until interrupted. Without a `port`, the first free one from the default is taken."""
     secrets = Secrets.from_environment()
@@ -28,7 +28,7 @@ def run_server(
     # Where there is no community, say so now rather than on every page.
     community.store.last_change()
     with listen(host, port) as listener:
-        app = create_app(community, secrets, upkeep)
+        app = create_app(community, secrets, jobs)
         # A query can hold a question's text, so requests are not logged.
         config = uvicorn.Config(
             app,

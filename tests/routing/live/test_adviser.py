@@ -7,10 +7,12 @@ import pytest
 from tests.evaluation.planted import SPLIT, planted_posts, topic_words
 from threadwise.errors import NotFoundError
 from threadwise.posts import HELPS_ANOTHER, Post, in_threads, to_table, to_time
+from threadwise.present.reasons import reason_text
 from threadwise.routing.live.adviser import Adviser
-from threadwise.routing.live.chatter import with_answer_chances
 from threadwise.routing.methods import fit_router
 from threadwise.routing.protocol import Question, questions_of
+from threadwise.routing.reasons import Caveat
+from threadwise.threads.answers import with_answers_when_posted
 from threadwise.topics.settings import TopicSettings
 
 START = datetime(2024, 1, 1, 9, 30, tzinfo=UTC)
@@ -69,7 +71,7 @@ def test_every_reason_can_be_checked_against_the_posts(physics):
             settled = replies.filter(pl.col("posted") < adviser.now - timedelta(30))
             assert one.last_active == theirs["posted"][-1]
             assert set(one.answers) <= set(replies["id"])
-            for reason in one.reasons:
+            for reason in map(reason_text, one.reasons):
                 if fact := re.fullmatch(r"answered (\d+) (\S+ )?questions? (by this asker )?in (.*)", reason):
                     answers = replies.unique("thread", keep="first").filter(
                         pl.col("posted") >= adviser.now - timedelta({"30 days": 30, "a year": 365}[fact[4]]),
@@ -118,8 +120,8 @@ def test_a_question_with_nothing_known_gets_the_recently_active_and_says_so(phys
     advice = adviser.advise(Question(adviser.now, **fields), 5)
     recent = fit_router("recent", posts, TopicSettings()).rank(Question(adviser.now), 5)
     assert [one.user for one in advice.suggestions] == recent.users
-    assert "recently active" in advice.note
-    assert adviser.advise(Question(adviser.now, "entropy")).note is None
+    assert advice.caveats == [Caveat.recently_active]
+    assert adviser.advise(Question(adviser.now, "entropy")).caveats == []
 
 
 def test_one_lucky_answer_does_not_top_the_experts():
@@ -143,7 +145,7 @@ def test_chatter_earns_no_expertise():
     )
     posts = threads([("joker", 9, "lol me too!! anyone??"), ("plumber", 1, answer)] * 6)
     assert adviser_of(posts).experts()[0].user == "joker"
-    assert [one.user for one in adviser_of(with_answer_chances(posts)).experts()] == ["plumber"]
+    assert [one.user for one in adviser_of(with_answers_when_posted(posts)).experts()] == ["plumber"]
 
 
 def test_a_young_community_gets_the_fixed_blend_and_says_so():
@@ -151,7 +153,7 @@ def test_a_young_community_gets_the_fixed_blend_and_says_so():
         Question(START, "radiator")
     )
     assert [one.user for one in advice.suggestions][:2] == ["often", "once"]
-    assert "fixed blend" in advice.note
+    assert advice.caveats == [Caveat.fixed_blend]
     assert all(0 < one.chance < 1 for one in advice.suggestions)
 
 
@@ -163,6 +165,6 @@ def test_nobody_is_suggested_who_has_only_asked():
 def test_a_time_before_every_post_and_an_unknown_tag_are_explained(planted):
     advice = Adviser(planted.router, to_time("1960-01-01")).advise(Question(SPLIT, topic_words(0)[0]))
     assert (advice.suggestions, advice.similar) == ([], [])
-    assert "no posts up to 1960-01-01" in advice.note
+    assert advice.caveats == [Caveat.no_posts_yet]
     with pytest.raises(NotFoundError, match="'nonsense'"):
         planted.experts(tags=["tag0", "nonsense"])

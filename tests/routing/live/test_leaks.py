@@ -7,9 +7,9 @@ import polars as pl
 import pytest
 
 from threadwise.posts import in_threads, to_time
-from threadwise.routing.live.chatter import with_answer_chances
 from threadwise.routing.methods import fit_router
 from threadwise.routing.protocol import questions_of
+from threadwise.threads.answers import with_answers_when_posted
 from threadwise.topics.corpus import Corpus
 from threadwise.topics.fitting import fit_topics
 from threadwise.topics.settings import TopicSettings
@@ -24,7 +24,7 @@ CASES = {
 
 def rankings(posts, split, question):
     """The whole pipeline, from vocabulary to ranker, on a posts table that may run on past the question."""
-    posts = with_answer_chances(in_threads(posts))
+    posts = with_answers_when_posted(in_threads(posts))
     known = posts.filter(pl.col("posted") < split).height
     router = fit_router("live", posts.head(known), TopicSettings(sweeps=20))
     assert router.ranker.network is not None

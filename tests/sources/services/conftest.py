@@ -7,6 +7,7 @@ from tests.sources.services.loopback import Server
 from threadwise.sources.remote import remote_source
 from threadwise.store.database import Store
 from threadwise.store.merging import Tally
+from threadwise.store.pulling import Pull
 
 
 @pytest.fixture(autouse=True)
@@ -57,7 +58,7 @@ def keyed_forum(forum, monkeypatch):
 
 @pytest.fixture
 def store(tmp_path):
-    store = Store.open(tmp_path / "community", create=True)
+    store = Store(tmp_path / "community").create()
     yield store
     store.close()
 
@@ -68,7 +69,7 @@ def sync(store):
 
     def run(url, **options):
         tally = Tally()
-        store.pull([(url, remote_source(url, **options))], tally)
+        store.pull([Pull(url, remote_source(url, **options))], tally)
         return tally
 
     return run

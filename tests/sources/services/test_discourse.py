@@ -10,6 +10,7 @@ from threadwise.sources.discourse.addresses import read_address
 from threadwise.sources.discourse.payloads import Forum, read_categories, to_post, topic_of
 from threadwise.sources.remote import fetch_thread
 from threadwise.store.merging import Tally
+from threadwise.store.pulling import Pull
 
 
 def questions(store):
@@ -53,7 +54,7 @@ def test_a_forum_in_a_subfolder_comes_whole(store, sync):
     )
     assert question["url"] == f"{forum.url}/forum/t/question-2/2/1"
     assert [(reply["id"], reply["score"]) for reply in replies if reply["accepted"]] == [(str(best["id"]), 4)]
-    assert not store.is_stack_exchange()
+    assert not store.sites.all()[0].is_stack_exchange
 
 
 def test_a_second_sync_fetches_only_what_changed(forum, store, sync, no_rotation):
@@ -218,17 +219,17 @@ def test_saved_threads(forum, store, tmp_path):
         (folder / f"{number}.json").write_text(json.dumps(as_json(forum.topics[number])))
     (folder / "3.json").write_text('{"post_stream": {')
     (folder / "site.json").write_text(json.dumps({"categories": list(CATEGORIES.values())}))
-    store.pull([("saved", saved_discourse_source(folder))], tally := Tally())
+    store.pull([Pull("saved", saved_discourse_source(folder))], tally := Tally())
     assert (tally.added, tally.skipped, len(tally.problems)) == (31, {"in a restricted category": 2}, 1)
 
     # A file with only the first page of a thread deletes nothing.
     (folder / "1.json").write_text(json.dumps(as_json(forum.topics[1], 20)))
-    store.pull([("one", saved_discourse_source(folder / "1.json"))], tally := Tally())
+    store.pull([Pull("one", saved_discourse_source(folder / "1.json"))], tally := Tally())
     assert (tally.deleted, len(tally.problems)) == (0, 1)
 
 
 def test_real_saved_threads(data, store):
-    store.pull([("saved", saved_discourse_source(data / "discourse" / "topics"))], tally := Tally())
+    store.pull([Pull("saved", saved_discourse_source(data / "discourse" / "topics"))], tally := Tally())
     assert (tally.added, tally.skipped, tally.problems) == (1855, {"hidden": 20, "moderator's note": 7}, [])
     assert (store.counts().questions, store.posts()["accepted"].sum()) == (299, 61)
     assert read_categories(json.loads((data / "discourse" / "api" / "categories.json").read_bytes()))

@@ -20,7 +20,7 @@ def test_a_site_beyond_the_last_page(stack, store, sync, no_rotation):
     assert [(reply["id"], reply["author"]) for reply in replies if reply["accepted"]] == [
         (str(accepted), None)
     ]
-    assert store.is_stack_exchange()
+    assert store.sites.all()[0].is_stack_exchange
     stack.requests.clear()
     assert sync(SITE) == Tally()
     assert len(stack.requests) == 1

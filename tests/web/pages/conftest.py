@@ -4,7 +4,7 @@ from contextlib import ExitStack
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from threadwise.web.pages.words import address
+from threadwise.web.pages.filters import address
 
 # The first chart may wait for Vega's bundle to be built.
 _PATIENCE_MS = 60_000

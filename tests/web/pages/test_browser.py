@@ -116,10 +116,10 @@ def test_finding_a_user_moving_their_hours_and_excluding_them(tab, sample):
 
     tab.get_by_role("button", name="Exclude from suggestions").click()
     expect(tab.get_by_role("status")).to_contain_text("never suggested")
-    assert sample.store.excluded() == {user}
+    assert sample.store.users.excluded() == {user}
     tab.get_by_role("button", name="Suggest again").click()
     expect(tab.get_by_role("status")).to_have_count(0)
-    assert not sample.store.excluded()
+    assert not sample.store.users.excluded()
 
 
 def test_sorting_a_thread_and_labelling_a_reply(tab, sample):
@@ -133,7 +133,7 @@ def test_sorting_a_thread_and_labelling_a_reply(tab, sample):
     tab.get_by_role("link", name="Best first").click()
     tab.wait_for_url("**order=best*")
     shown = tab.locator("article[id]").evaluate_all("posts => posts.map(post => post.id)")
-    assert shown == [f"post-{reply}" for reply in best]
+    assert shown == [f"post-{post}" for post in [id, *best]]
 
     reply = tab.locator(f"[id='post-{best[0]}']")
     for button, label in (("Not an answer", False), ("Answer", True), ("Answer", None)):

@@ -10,8 +10,8 @@ from threadwise.community import Community
 from threadwise.posts import IS_QUESTION
 from threadwise.sources.sample import sample_posts
 from threadwise.store.database import Store
+from threadwise.web.jobs import Job, Jobs, Outcome
 from threadwise.web.pages.report import write_report
-from threadwise.web.upkeep import Job, Outcome, Upkeep
 
 # How to take it away, and what some page should then say.
 LACKS = {
@@ -44,7 +44,7 @@ def test_every_page_and_the_report_do_without(lack, serve, addresses, tmp_path):
 
 
 def test_an_empty_community_is_told_to_import(serve, addresses, tmp_path):
-    Store.open(tmp_path, create=True).close()
+    Store(tmp_path).create().close()
     community = Community(tmp_path)
     client = serve(community)
     assert {client.get(address).status_code for address in addresses(community)} == {200}
@@ -79,7 +79,7 @@ def test_mistakes_get_a_page_that_names_them(client):
 
 def test_every_page_shows_the_last_sync_and_its_failure(serve, sample, addresses):
     now, sync = datetime.now(UTC), Job()
-    client = serve(sample, upkeep=Upkeep(sync))
+    client = serve(sample, jobs=Jobs(sync))
     # Once the server is up, so that no timer starts.
     client.get("/accuracy")
     sync.every, sync.last_success = timedelta(hours=1), now - timedelta(hours=3)

@@ -3,22 +3,26 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 
 import numpy as np
 
 from threadwise.errors import NotFoundError
-from threadwise.routing.live.experts import standing_among
+from threadwise.routing.live.experts import records_among
 from threadwise.routing.live.history import from_days, to_days
 from threadwise.routing.live.lexicon import TAGS, unpack
 from threadwise.routing.live.postings import Field
-from threadwise.routing.live.reasons import counted, last_posted, reasons_for, record_facts
+from threadwise.routing.live.reasons import last_posted, reasons_for, record_facts
 from threadwise.routing.live.router import LiveRouter, Scored
 from threadwise.routing.live.signals import CANDIDATES, Matching
 from threadwise.routing.live.similar import similar_answers, similar_questions
 from threadwise.routing.protocol import Goal, Question
+from threadwise.routing.reasons import Caveat, Reason, ReasonKind
 from threadwise.text.bags import Ids
 
 _LINKED_ANSWERS = 3
+# How many of a user's newest posts show whether they ever answer.
+_RECALLED = 200
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,7 @@ class Suggestion:
     score: float
     # Of answering, or of writing the best answer, without being asked. None for a topic's or tag's expert.
     chance: float | None
-    reasons: list[str]
+    reasons: list[Reason]
     # The ids of their most similar answers or, for a topic's or tag's expert, of their best.
     answers: list[str]
     last_active: datetime
@@ -45,8 +49,7 @@ class SimilarQuestion:
 class Advice:
     suggestions: list[Suggestion]
     similar: list[SimilarQuestion]
-    # Says so when the ranking is not the learned ranker's.
-    note: str | None
+    caveats: list[Caveat]
 
 
 @dataclass(frozen=True)
@@ -91,7 +94,7 @@ class Adviser:
                 SimilarQuestion(history.ids[row], likeness, len(rows), bool(history.accepted[rows].any()))
                 for row, likeness, rows in (similar_questions(matching, similar, own_row) if similar else [])
             ]
-            return Advice(suggestions, alike, self._note(matching))
+            return Advice(suggestions, alike, self._caveats(matching))
 
     def experts(
         self, n: int = 10, *, topic: int | None = None, tags: Collection[str] = (), skip: Collection[str] = ()
@@ -103,19 +106,22 @@ class Adviser:
             rows = self._tagged(tags) if tags else np.arange(memory.habits.counted)
             if topic is not None:
                 rows = rows[history.topic[history.thread[rows]] == topic]
-            standing, skip = standing_among(memory, rows), set(skip)
-            authors = history.user[standing.rows]
-            subject = " in this topic" if topic is not None else " with this tag" * bool(tags)
+            records, skip = records_among(memory, rows), set(skip)
+            authors = history.user[records.rows]
+            kind = ReasonKind.answered_with_tag if tags else ReasonKind.answered
+            kind = kind if topic is None else ReasonKind.answered_in_topic
             found = []
-            for place in [p for p, user in enumerate(standing.users) if history.users[user] not in skip][:n]:
-                user = standing.users[place]
+            for place in [p for p, user in enumerate(records.users) if history.users[user] not in skip][:n]:
+                user = records.users[place]
+                best = records.rows[authors == user][:_LINKED_ANSWERS].tolist()
+                counts = (records.answers, records.rated, records.accepted, records.votes)
+                answers, rated, accepted, votes = (int(count[place]) for count in counts)
                 reasons = [
-                    f"answered {counted(standing.answers[place], 'question')}{subject}",
-                    *record_facts(standing.rated[place], standing.accepted[place], standing.votes[place]),
+                    Reason(kind, answers, posts=tuple(history.ids[row] for row in best)),
+                    *record_facts(rated, accepted, votes),
                     last_posted(memory, user, now),
                 ]
-                best = standing.rows[authors == user][:_LINKED_ANSWERS].tolist()
-                found.append(self._suggestion(user, standing.quality[place], None, reasons, best))
+                found.append(self._suggestion(user, records.quality[place], None, reasons, best))
             return found
 
     @property
@@ -127,13 +133,26 @@ class Adviser:
         names, candidates = matching.memory.history.users, max(n, CANDIDATES)
         while True:
             scored = self.router.score(matching, goal, candidates)
-            kept = [place for place, user in enumerate(scored.users.tolist()) if names[user] not in skip][:n]
+            allowed = (
+                place
+                for place, user in enumerate(scored.users.tolist())
+                if names[user] not in skip and not self._only_chats(user)
+            )
+            kept = list(islice(allowed, n))
             if len(kept) == n or len(scored.users) < candidates:
                 return Scored(scored.users[kept], scored.scores[kept], scored.chances[kept])
             candidates *= 4
 
+    def _only_chats(self, user: int) -> bool:
+        """Whether they reply to others but never answer, as a manager who passes questions on."""
+        memory = self.router.memory
+        rows = memory.history.postings.find(
+            Field.AUTHOR, np.array([user]), memory.habits.counted, _RECALLED
+        ).rows
+        return bool(memory.history.helps[rows].any() and not memory.is_answer(rows).any())
+
     def _suggestion(
-        self, user: int, score: float, chance: float | None, reasons: list[str], rows: list[int]
+        self, user: int, score: float, chance: float | None, reasons: list[Reason], rows: list[int]
     ) -> Suggestion:
         memory = self.router.memory
         answers = [memory.history.ids[row] for row in rows]
@@ -160,11 +179,9 @@ class Adviser:
                 )
         return history.postings.find(Field.THREAD, np.unique(history.thread[answers]), end).rows
 
-    def _note(self, matching: Matching) -> str | None:
+    def _caveats(self, matching: Matching) -> list[Caveat]:
         if not matching.memory.habits.counted:
-            return f"There are no posts up to {self.now:%F}, so nobody can be suggested."
+            return [Caveat.no_posts_yet]
         if matching.is_blank:
-            return "No word or tag of the question is known here, so these are the recently active users."
-        if self.router.ranker.network is None:
-            return "With too little history to learn from, a fixed blend of signals ranked these users."
-        return None
+            return [Caveat.recently_active]
+        return [Caveat.fixed_blend] * (self.router.ranker.network is None)

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from threadwise.routing.live.chatter import LEAST_WEIGHT
 from threadwise.routing.live.memory import Memory, merit_of
 from threadwise.routing.live.tallies import Floats
 from threadwise.text.bags import Ids
@@ -15,7 +14,7 @@ _PRIOR_ANSWERS = 8
 _SPREAD = 12**-0.5
 
 
-class Standing(NamedTuple):
+class Records(NamedTuple):
     """Users, best first, with what they did in the subject. `rated` answers have settled marks."""
 
     # Of every answer, the best first.
@@ -28,14 +27,14 @@ class Standing(NamedTuple):
     votes: Ids
 
 
-def standing_among(memory: Memory, rows: Ids) -> Standing:
+def records_among(memory: Memory, rows: Ids) -> Records:
     """Rank the authors of these replies, from before the memory's moment.
 
     An answer's quality is its percentile in the subject, so that no one answer, however many votes it has,
     is worth more than 1. A user's is their shrunk mean, less one standard error.
     """
     history = memory.history
-    rows = rows[history.helps[rows] & (memory.weights(rows) >= LEAST_WEIGHT)]
+    rows = rows[memory.is_answer(rows)]
     merit = np.where(rows < memory.record.counted, merit_of(history, rows), -np.inf)
     rows = rows[np.lexsort((-rows, -merit))]
     # A user's best reply stands for all theirs in a thread.
@@ -56,4 +55,4 @@ def standing_among(memory: Memory, rows: Ids) -> Standing:
     quality = mean - _SPREAD / np.sqrt(evidence + 1)
     order = np.lexsort((users, -answers, -quality.round(9)))
     counts = (answers, rated, total(history.accepted[settled] * 1), total(history.score[settled]))
-    return Standing(rows, users[order], quality[order], *(n[order].astype(np.int64) for n in counts))
+    return Records(rows, users[order], quality[order], *(n[order].astype(np.int64) for n in counts))

@@ -56,7 +56,7 @@ class History:
     user: NDArray[np.int32]  # a place in `users`, or NOBODY
     score: NDArray[np.int32]
     accepted: NDArray[np.bool_]
-    weight: NDArray[np.float32]  # a reply's chance of being a real answer
+    weight: NDArray[np.float32]  # how far a reply counts as an answer, from 0 to 1
     length: NDArray[np.float32]  # the log of its number of words
     topic: NDArray[np.int16]  # a question's likeliest
     terms: Terms

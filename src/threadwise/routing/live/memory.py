@@ -9,7 +9,6 @@ import polars as pl
 from numpy.typing import NDArray
 
 from threadwise.posts import SETTLED_DAYS
-from threadwise.routing.live.chatter import WEIGHT_COLUMN
 from threadwise.routing.live.history import DAY_MS, NOBODY, Batch, History
 from threadwise.routing.live.lexicon import DIRECTIONS, Lexicon, Terms, without_new
 from threadwise.routing.live.tallies import Measure, Tallies
@@ -112,9 +111,12 @@ class Memory:
         return Query(now, history.user[row], history.terms[row], history.length[row], history.topic[row])
 
     def weights(self, rows: Ids) -> NDArray[np.float32]:
-        """Each reply's chance of being a real answer, which a settled accepted mark makes certain."""
+        """How far each reply counts as an answer, which a settled accepted mark makes certain."""
         history = self.history
         return np.where(history.accepted[rows] & (rows < self.record.counted), 1, history.weight[rows])
+
+    def is_answer(self, rows: Ids) -> NDArray[np.bool_]:
+        return np.asarray(self.history.helps[rows] & (self.weights(rows) >= 0.5))
 
     def to_state(self) -> State:
         parts = {name: getattr(self, name).to_state() for name in ("lexicon", "history", "habits", "record")}
@@ -194,7 +196,8 @@ def _encode(
     topics = np.zeros(len(ids), np.int16)
     if len(asked):
         topics[asked] = lexicon.topics(words.take(asked), tags.take(asked)).argmax(axis=1)
-    weights = posts[WEIGHT_COLUMN].to_list() if WEIGHT_COLUMN in posts.columns else [None] * len(ids)
+    # Unless the posts say which of them `answers` its question, every reply does.
+    weights = posts["answers"].to_list() if "answers" in posts.columns else [None] * len(ids)
     columns = {
         # Of a body, only the words that the fit knew count, since a fit is given no others.
         "checksum": _checksums(without_new(words), titled, tags),

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from threadwise.routing.live.chatter import LEAST_WEIGHT
 from threadwise.routing.live.lexicon import TAGS, WORDS, unpack
 from threadwise.routing.live.postings import FULL_WEIGHT, Field
 from threadwise.routing.live.signals import Matching
@@ -25,7 +24,7 @@ def similar_answers(matching: Matching, users: Ids, most: int, apart_from: int) 
     likeness = _likeness(matching, history.thread[rows])
     chosen: dict[int, list[int]] = {user: [] for user in users.tolist()}
     rows = rows[_closest_first(likeness * (history.thread[rows] != apart_from), rows)]
-    rows = rows[matching.memory.weights(rows) >= LEAST_WEIGHT]
+    rows = rows[matching.memory.is_answer(rows)]
     for row, user in zip(rows.tolist(), history.user[rows].tolist(), strict=True):
         chosen[user].append(row)
     return [rows[:most] for rows in chosen.values()]
@@ -44,7 +43,7 @@ def similar_questions(matching: Matching, most: int, apart_from: int) -> list[tu
     likeness = _likeness(matching, questions) * (questions != apart_from)
     order = _closest_first(likeness, questions)
     rows, places, _ = history.postings.find(Field.THREAD, questions[order], matching.memory.habits.counted)
-    real = history.accepted[rows] | (history.helps[rows] & (history.weight[rows] >= LEAST_WEIGHT))
+    real = history.accepted[rows] | matching.memory.is_answer(rows)
     rows, places = rows[real], places[real]
     return [
         (int(questions[order[place]]), float(likeness[order[place]]), rows[places == place].tolist())

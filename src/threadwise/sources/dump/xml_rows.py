@@ -10,7 +10,7 @@ from lxml import etree
 
 from threadwise.errors import ThreadwiseError
 
-Row = etree._Element
+Row = etree._Element  # noqa: SLF001  # lxml's own name for it.
 MAX_ROW_BYTES = 10_000_000
 
 # The common references to a tab or a line's end are left for the parser.

@@ -6,11 +6,12 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request
 
-from threadwise.community.status import ModelStatus
 from threadwise.insights.health import Vitals
+from threadwise.routing.reasons import Reason
+from threadwise.services.fitting import ModelStatus
 from threadwise.web.api.shapes import Page, Paging, Shown, Time, WebAddress, fields, rows
-from threadwise.web.dependencies import CurrentCommunity, upkeep_of
-from threadwise.web.upkeep import Job
+from threadwise.web.dependencies import CurrentCommunity, jobs_of
+from threadwise.web.jobs import Job
 
 router = APIRouter(tags=["Daily work"])
 Days = Annotated[int, Query(ge=1, le=36_500, description="How far back to look.")]
@@ -22,9 +23,10 @@ class UserToAsk(Shown):
     name: str | None
     chance: float | None
     reasons: list[str]
+    facts: list[Reason]
 
 
-class OpenQuestion(Shown):
+class ListedQuestion(Shown):
     id: str
     title: str | None
     url: WebAddress
@@ -32,11 +34,20 @@ class OpenQuestion(Shown):
     asked: datetime
     waiting_days: float
     state: str
-    """`no replies`, `no real answer` or `asker still stuck`."""
+    """`no replies`, `no real answer`, `asker still stuck` or, if it is waiting, `asked for details`."""
     replies: int
     category: str | None
     topic: int | None
     label: str | None
+    status: Literal["open", "waiting"]
+    confidence: float
+    decided_by: str
+    """The id of the post that the status rests on."""
+    words: str
+    """What in that post shows it best."""
+
+
+class OpenQuestion(ListedQuestion):
     already_asked: list[str]
     users: list[UserToAsk]
     mention: str | None
@@ -54,9 +65,11 @@ class Load(Shown):
 
 class Queue(Page[OpenQuestion]):
     now: datetime
+    waiting: list[ListedQuestion]
+    """The questions where it is the asker's turn."""
     load: list[Load]
     left_out: dict[str, int]
-    """Threads of the period that are not listed, by reason."""
+    """Threads of the period that are not listed, by reason, and how many `older` ones are open."""
     notes: list[str]
 
 
@@ -125,7 +138,12 @@ def queue(
 ) -> object:
     """Questions still without an answer, longest waiting first, with users to ask under a load cap."""
     found = community.queue(days, max_per_user=max_per_user, n=n, at=at)
-    return {**vars(found), "load": rows(found.load), **paging.of(found.questions)}
+    return {
+        **vars(found),
+        "waiting": rows(found.waiting),
+        "load": rows(found.load),
+        **paging.of(found.questions),
+    }
 
 
 @router.get("/health", response_model=Health)
@@ -137,4 +155,10 @@ def health(community: CurrentCommunity, days: Days = 30, at: At = None) -> objec
 @router.get("/status", response_model=Status)
 def status(request: Request, community: CurrentCommunity) -> object:
     """The community's size, how fresh its models are, and the last sync and refit."""
-    return {**vars(community.store.counts()), "models": community.models(), **vars(upkeep_of(request))}
+    jobs = jobs_of(request)
+    return {
+        **vars(community.store.counts()),
+        "models": community.models(),
+        "sync": jobs.sync,
+        "refit": jobs.refit,
+    }

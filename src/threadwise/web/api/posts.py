@@ -98,7 +98,10 @@ def add_posts(
 
 @router.delete("/posts/{id:path}", response_model=Changed)
 def delete_post(id: str, community: CurrentCommunity) -> object:
-    """Delete a reply, or a question with its replies. To delete a post twice is no error."""
+    """Delete a reply, or a question with its replies. No sync or webhook brings it back, but posting it does.
+
+    To delete a post twice is no error.
+    """
     return community.delete_post(id)
 
 

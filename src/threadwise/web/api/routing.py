@@ -4,12 +4,13 @@ import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
 from pydantic import Field
 
-from threadwise.community.routing import MOST_USERS
+from threadwise.routing.reasons import Reason
+from threadwise.services.routing import MOST_USERS
 from threadwise.web.api.shapes import Given, Name, Shown, Tags, Text, Time, WebAddress
 from threadwise.web.dependencies import CurrentCommunity
 
@@ -51,6 +52,8 @@ class SuggestedUser(Shown):
     chance: float | None
     """Of answering, or of writing the best answer, without being asked."""
     reasons: list[str]
+    facts: list[Reason]
+    """What each reason says, as data."""
     last_active: datetime | None
     answers: list[Answer]
     """Their most similar answers or, for a topic's or tag's expert, their best."""
@@ -63,6 +66,7 @@ class SimilarThread(Shown):
     likeness: float
     answers: int
     accepted: bool
+    status: Literal["answered", "solved"]
 
 
 class Suggestions(Shown):

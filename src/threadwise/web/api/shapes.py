@@ -7,8 +7,9 @@ import polars as pl
 from fastapi import Depends, Query
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from threadwise.community.routing import LONGEST_TEXT
 from threadwise.posts import to_time
+from threadwise.present.words import web_address
+from threadwise.services.routing import LONGEST_TEXT
 
 Item = TypeVar("Item")
 _FIRST_YEAR, _LAST_YEAR = 1900, 8999
@@ -20,12 +21,8 @@ def _in_utc(time: datetime) -> datetime:
     return to_time(time)
 
 
-def _only_web(url: str | None) -> str | None:
-    return url if url and url.lower().startswith(("http://", "https://")) else None
-
-
 # A bot will turn these into links.
-WebAddress = Annotated[str | None, AfterValidator(_only_web)]
+WebAddress = Annotated[str | None, AfterValidator(web_address)]
 Name = Annotated[str, Field(min_length=1, max_length=1_000)]
 Text = Annotated[str, Field(max_length=LONGEST_TEXT)]
 Tags = Annotated[list[Name], Field(max_length=100)]

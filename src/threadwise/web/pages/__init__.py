@@ -16,14 +16,13 @@ __all__ = ["error_page", "router"]
 
 
 @asynccontextmanager
-async def _in_the_background(app: FastAPI) -> AsyncIterator[dict[str, object]]:
-    backtesting, stopping = accuracy.Backtesting(), Event()
+async def _in_the_background(app: FastAPI) -> AsyncIterator[None]:
+    stopping = Event()
     warming = asyncio.create_task(asyncio.to_thread(keep_warm, app.state.community, stopping))
     try:
-        yield {"backtesting": backtesting}
+        yield
     finally:
         stopping.set()
-        backtesting.stop()
         await warming
 
 

@@ -37,7 +37,7 @@ def queue(
     days: int = 14,
     cap: Annotated[int, Query(le=1_000)] = 3,
     number: Annotated[PageNumber, Query(alias="page")] = 1,
-    done: Literal["dismissed", "snoozed", "asked"] | None = None,
+    done: Literal["dismissed", "snoozed", "asked", "corrected"] | None = None,
     id: str = "",
 ) -> Response:
     found = community.queue(days, max_per_user=cap)
@@ -48,7 +48,7 @@ def queue(
         "queue.html",
         queue=found,
         questions=one_page(found.questions, number),
-        marks=community.queue_marks(),
+        marks=community.queue_marks().filter("holds"),
         categories=community.question_categories(),
         number=number,
         done=done,

@@ -15,9 +15,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from threadwise.charts import bundle, dashboard
 from threadwise.community import Community
 from threadwise.errors import NotFittedError, NotFoundError, ThreadwiseError
-from threadwise.insights import health
-from threadwise.web.dependencies import community_of, upkeep_of
-from threadwise.web.pages import words
+from threadwise.threads.status import Status
+from threadwise.web.dependencies import community_of, jobs_of
+from threadwise.web.pages import filters
 from threadwise.web.security import local_path
 
 Result = TypeVar("Result")
@@ -36,16 +36,15 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-TEMPLATES.filters |= words.FILTERS | {"rows": pl.DataFrame.to_dicts}
+TEMPLATES.filters |= filters.FILTERS | {"rows": pl.DataFrame.to_dicts}
 TEMPLATES.tests["lacking"] = lambda value: isinstance(value, Lacking)
 TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 TEMPLATES.globals |= {
-    "address": words.address,
+    "address": filters.address,
     "charts": dashboard,
-    "METHOD_NAMES": words.METHOD_NAMES,
+    "METHOD_NAMES": filters.METHOD_NAMES,
     "PAGE_SIZE": PAGE_SIZE,
-    "ONE_PERSON": health.ONE_PERSON,
-    "TOO_FEW": health.TOO_FEW,
+    "STATUSES": [status.value for status in Status],
     "VEGA": VEGA,
 }
 
@@ -75,7 +74,7 @@ def page(request: Request, template: str, status: int = 200, **values: object) -
     text = TEMPLATES.get_template(template).render(
         values,
         site=about(community_of(request)),
-        upkeep=upkeep_of(request),
+        jobs=jobs_of(request),
         path=request.url.path,
         offline=False,
     )

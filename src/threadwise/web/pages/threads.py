@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from fastapi import Form, Query, Request, Response
 
+from threadwise.threads.status import Status
 from threadwise.web.dependencies import CurrentCommunity
 from threadwise.web.pages.rendering import (
     PAGE_SIZE,
@@ -23,9 +24,24 @@ _Number = Annotated[PageNumber, Query(alias="page")]
 
 
 @router.get("/threads")
-def threads(request: Request, community: CurrentCommunity, q: Search = "", number: _Number = 1) -> Response:
-    found, total = community.search_threads(q, offset=(number - 1) * PAGE_SIZE, n=PAGE_SIZE)
-    return page(request, "threads.html", kind="all", threads=found, total=total, q=q, number=number)
+def threads(
+    request: Request,
+    community: CurrentCommunity,
+    q: Search = "",
+    status: Status | None = None,
+    number: _Number = 1,
+) -> Response:
+    found, total = community.search_threads(q, offset=(number - 1) * PAGE_SIZE, n=PAGE_SIZE, status=status)
+    return page(
+        request,
+        "threads.html",
+        kind="all",
+        threads=found,
+        total=total,
+        q=q,
+        chosen=status and status.value,
+        number=number,
+    )
 
 
 @router.get("/threads/thread")
@@ -42,6 +58,14 @@ def to_review(
     found = attempt(lambda: community.threads_to_review(kind))
     shown, total = (found, 0) if isinstance(found, Lacking) else (one_page(found, number), found.height)
     return page(request, "threads.html", kind=kind, threads=shown, total=total, number=number)
+
+
+@router.post("/threads/status")
+def set_status(
+    community: CurrentCommunity, id: Field, back: Field, status: Annotated[Status | None, Form()] = None
+) -> Response:
+    community.set_status(id, status)
+    return back_to(back)
 
 
 @router.post("/threads/label")

@@ -6,7 +6,7 @@ from zoneinfo import available_timezones
 
 from fastapi import Form, Query, Request, Response
 
-from threadwise.community.overview import RECENT_DAYS
+from threadwise.services.trends import RECENT_DAYS
 from threadwise.topics.settings import TimeBin
 from threadwise.web.api.shapes import Timezone
 from threadwise.web.dependencies import CurrentCommunity

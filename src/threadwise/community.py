@@ -1,0 +1,219 @@
+"""The facade. It wires the services together, and each of its verbs is a method of one of them."""
+
+from collections.abc import Callable, Hashable, Mapping
+from functools import wraps
+from os import PathLike
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from threadwise.derived.kinds import KINDS
+from threadwise.derived.registry import Registry
+from threadwise.services.accuracy import KeptAccuracy
+from threadwise.services.activity import Activities
+from threadwise.services.backtests import Backtests
+from threadwise.services.backups import Backups
+from threadwise.services.categories import Categories
+from threadwise.services.clock import Clock
+from threadwise.services.exporting import Exporting
+from threadwise.services.fitting import Fitting
+from threadwise.services.health import HealthReports
+from threadwise.services.ingest import Ingest
+from threadwise.services.labels import Labels
+from threadwise.services.marking import Marking
+from threadwise.services.overview import Overviews
+from threadwise.services.people import People
+from threadwise.services.posting import Posting
+from threadwise.services.privacy import Privacy
+from threadwise.services.profiles import Profiles
+from threadwise.services.queue import Queues
+from threadwise.services.reviews import Reviews
+from threadwise.services.routing import Routing
+from threadwise.services.sample import Sample
+from threadwise.services.sorting import Sorting
+from threadwise.services.status_evaluation import StatusEvaluations
+from threadwise.services.statuses import Statuses
+from threadwise.services.summary import Summaries
+from threadwise.services.thread_pages import ThreadPages
+from threadwise.services.threads import ThreadLists
+from threadwise.services.topics import Topics
+from threadwise.services.trends import Trends
+from threadwise.store.database import Store
+from threadwise.store.merging import Tally
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+def _does(
+    method: Callable[Concatenate[Any, Arguments], Result],
+) -> Callable[Concatenate["Community", Arguments], Result]:
+    """A service's method as a verb."""
+    service = method.__qualname__.partition(".")[0]
+
+    @wraps(method)
+    def verb(community: "Community", /, *arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
+        return method(community.services[service], *arguments, **options)
+
+    return verb
+
+
+def _reads(
+    method: Callable[Concatenate[Any, Arguments], Result],
+) -> Callable[Concatenate["Community", Arguments], Result]:
+    """The same for one that sees the posts at one moment, and the models of one fit."""
+    does = _does(method)
+
+    @wraps(method)
+    def verb(community: "Community", /, *arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
+        return community.derived.read(lambda: does(community, *arguments, **options))
+
+    return verb
+
+
+class Community:
+    """The posts of a site, or of a few, and the models fitted to them, in one folder."""
+
+    def __init__(self, folder: str | PathLike[str] = "community") -> None:
+        store = self.store = Store(folder)
+        derived = self.derived = Registry(store, KINDS)
+        self.folder = store.folder
+        services = [
+            clock := Clock(store),
+            labels := Labels(store, derived),
+            statuses := Statuses(store, derived),
+            categories := Categories(store, derived, statuses),
+            activities := Activities(store, labels, statuses, categories),
+            fitting := Fitting(store, derived),
+            privacy := Privacy(store, derived, fitting),
+            topics := Topics(store, derived, labels, statuses),
+            trends := Trends(store, derived, labels, topics),
+            sorting := Sorting(store, derived),
+            backtests := Backtests(store),
+            accuracy := KeptAccuracy(store, backtests),
+            queues := Queues(store, derived, clock, labels, statuses, categories, activities),
+            health := HealthReports(store, derived, clock, labels, categories, activities),
+            Backups(store, privacy),
+            Exporting(store, derived),
+            Ingest(store),
+            Marking(store, clock, labels),
+            Overviews(store, labels, queues, health, trends, accuracy),
+            People(store, derived, labels),
+            Posting(store),
+            Profiles(store, derived, labels, statuses),
+            Reviews(store, derived, statuses),
+            Routing(store, derived, clock, labels, statuses),
+            Sample(store, fitting),
+            StatusEvaluations(store, statuses),
+            Summaries(store, fitting),
+            ThreadLists(store, derived, labels, statuses, categories),
+            ThreadPages(store, labels, statuses, sorting),
+        ]
+        self.services: Mapping[str, object] = {type(service).__name__: service for service in services}
+
+    # Bringing posts in
+    import_ = _does(Ingest.import_)
+    sources = _does(Ingest.sources)
+    drop_source = _does(Ingest.drop_source)
+    extract = _does(Ingest.extract)
+    add_posts = _does(Posting.add_posts)
+    delete_post = _does(Posting.delete_post)
+    make_sample = _does(Sample.make_sample)
+    is_synthetic = _does(Sample.is_synthetic)
+
+    def receive_discourse(self, name: str, payload: Mapping[str, Any], instance: str | None = None) -> Tally:
+        """Apply an event whose signature has been checked. `instance` is the address that it claims."""
+        from threadwise.services.webhooks import Webhooks
+
+        return Webhooks(self.store).receive_discourse(name, payload, instance)
+
+    def receive_github(self, name: str, payload: Mapping[str, Any]) -> Tally:
+        """Apply an event whose signature has been checked."""
+        from threadwise.services.webhooks import Webhooks
+
+        return Webhooks(self.store).receive_github(name, payload)
+
+    # Fitting
+    fit = _does(Fitting.fit)
+    refit = _does(Fitting.refit)
+    fit_replies = _does(Fitting.fit_replies)
+    is_fitted = _reads(Fitting.is_fitted)
+    models = _reads(Fitting.models)
+    status = _reads(Summaries.status)
+    now = _does(Clock.now)
+
+    def version(self) -> Hashable:
+        """A value that differs once a post has changed or a fit has ended."""
+        return self.derived.version()
+
+    # The queue
+    queue = _reads(Queues.queue)
+    digests = _does(Queues.digests)
+    dismiss = _does(Marking.dismiss)
+    snooze = _does(Marking.snooze)
+    mark_asked = _does(Marking.mark_asked)
+    mark_all_asked = _does(Marking.mark_all_asked)
+    restore = _does(Marking.restore)
+    queue_marks = _reads(Marking.queue_marks)
+    question_categories = _reads(Categories.question_categories)
+    set_question_category = _does(Categories.set_question_category)
+
+    # Threads and their statuses
+    threads = _reads(ThreadLists.threads)
+    search_threads = _reads(ThreadLists.search_threads)
+    thread = _reads(ThreadPages.thread)
+    thread_of = _reads(ThreadPages.thread_of)
+    thread_status = _reads(Statuses.thread_status)
+    set_status = _does(Statuses.set_status)
+
+    # Replies
+    sort = _does(Sorting.sort)
+    uncertain_replies = _reads(Sorting.uncertain_replies)
+    label = _does(Sorting.label)
+    unmarked_solutions = _reads(Reviews.unmarked_solutions)
+    buried_answers = _reads(Reviews.buried_answers)
+    threads_to_review = _reads(Reviews.threads_to_review)
+    reply_standing = _reads(Reviews.reply_standing)
+    replies_are_all_answers = _does(Statuses.replies_are_all_answers)
+
+    # People
+    route = _reads(Routing.route)
+    experts = _reads(Routing.experts)
+    users = _reads(People.users)
+    search_people = _reads(People.search_people)
+    person = _reads(People.person)
+    user = _reads(Profiles.user)
+    usual_expertise = _reads(Profiles.usual_expertise)
+    exclude = _does(People.exclude)
+    include = _does(People.include)
+    excluded_users = _reads(People.excluded_users)
+
+    # Topics
+    topics = _reads(Topics.topics)
+    topic = _reads(Topics.topic)
+    topics_of = _reads(Topics.topics_of)
+    rename_topic = _does(Topics.rename_topic)
+    trends = _reads(Trends.trends)
+    movers = _reads(Trends.movers)
+    topic_outlook = _reads(Trends.topic_outlook)
+    topic_trend = _reads(Trends.topic_trend)
+    distribution = _reads(Exporting.distribution)
+
+    # Reports
+    health = _reads(HealthReports.health)
+    overview = _reads(Overviews.overview)
+    report = _reads(Overviews.report)
+
+    # Measuring accuracy
+    evaluate_routing = _does(Backtests.evaluate_routing)
+    evaluate_experts = _does(Backtests.evaluate_experts)
+    evaluate_topics = _does(Backtests.evaluate_topics)
+    evaluate_replies = _does(Sorting.evaluate_replies)
+    evaluate_statuses = _reads(StatusEvaluations.evaluate_statuses)
+    measure_accuracy = _does(KeptAccuracy.measure_accuracy)
+    accuracy = _does(KeptAccuracy.accuracy)
+
+    # Exporting, backing up and erasing
+    export = _does(Exporting.export)
+    backup = _does(Backups.backup)
+    restore_backup = _does(Backups.restore_backup)
+    footprint = _reads(Privacy.footprint)
+    forget = _does(Privacy.forget)

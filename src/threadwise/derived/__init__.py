@@ -1,0 +1,1 @@
+"""Everything that is computed from the posts, behind one protocol and one registry."""

@@ -1,0 +1,85 @@
+"""One fit in progress: what it was asked for, the posts that it reads, and what it has made so far."""
+
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import Any, Self
+
+import polars as pl
+
+from threadwise.errors import ThreadwiseError
+from threadwise.posts import SCHEMA, TimeLike, between, in_threads, to_time
+from threadwise.store.catalogue import Generation
+from threadwise.store.database import Store
+from threadwise.topics.corpus import Corpus
+from threadwise.topics.settings import TopicSettings
+
+# A larger community's text is read a batch at a time.
+MOST_BODIES = 200_000
+_BULKY = ("body", "url", "author_name")
+
+
+@dataclass(frozen=True)
+class FitOptions:
+    """All that decides what a fit gives."""
+
+    settings: TopicSettings = field(default_factory=TopicSettings)
+    since: TimeLike | None = None
+    until: TimeLike | None = None
+    embeddings: bool = False
+
+    @classmethod
+    def from_json(cls, options: dict[str, Any] | None) -> Self:
+        settings = dict(options or {})
+        own = {name: settings.pop(name) for name in ("since", "until", "embeddings") if name in settings}
+        return cls(TopicSettings(**settings), **own)
+
+    def to_json(self) -> dict[str, Any]:
+        since, until = (time and to_time(time).isoformat() for time in (self.since, self.until))
+        return asdict(self.settings) | {"since": since, "until": until, "embeddings": self.embeddings}
+
+    @property
+    def window(self) -> pl.Expr:
+        """On a frame from `in_threads`: what was posted before `until`, in threads asked from `since` on."""
+        return between("asked", self.since, None) & between("posted", None, self.until)
+
+
+@dataclass
+class Fit:
+    """Posts are read after `start`, so whatever changes meanwhile is taken in again once it has ended."""
+
+    store: Store
+    start: Generation
+    options: FitOptions
+    threads: int | None = None
+    cluster: str | None = None
+    made: dict[str, Any] = field(default_factory=dict)
+    # What the user should know of each model.
+    notes: list[str] = field(default_factory=list)
+    # The words and tags of `posts`, once the topics have read them.
+    corpus: Corpus | None = None
+
+    @cached_property
+    def posts(self) -> pl.DataFrame:
+        """Those in the window, from `in_threads`. A large community's come without their text."""
+        newest = self.store.require_newest()
+        is_small = self.store.posts(["created"]).height <= MOST_BODIES
+        columns = [name for name in [*SCHEMA, "site"] if is_small or name not in _BULKY]
+        posts = in_threads(self.store.posts(columns))
+        if posts.is_empty():
+            raise ThreadwiseError("Every post is a reply to a missing question. Import the questions too.")
+        chosen = posts.filter(self.options.window)
+        if chosen.is_empty():
+            raise ThreadwiseError(
+                f"No posts fall in those dates. They run from {posts['posted'][0]:%F} to {newest:%F}."
+            )
+        return chosen
+
+    @cached_property
+    def posts_with_text(self) -> pl.DataFrame:
+        """`posts` or, of a large community, only the labelled threads and the newest."""
+        posts = self.posts
+        if "body" in posts.columns:
+            return posts
+        newest = pl.col("asked") >= posts["posted"][-min(MOST_BODIES, posts.height)]
+        chosen = posts.filter(newest | pl.col("is_answer").is_not_null().any().over("thread"))
+        return chosen.join(self.store.get(chosen["id"], ["id", *_BULKY]), on="id", maintain_order="left")

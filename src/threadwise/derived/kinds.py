@@ -1,0 +1,23 @@
+"""Every kind of derived data, in the order in which a fit makes them."""
+
+from typing import Any
+
+from threadwise.derived.baselines import BASELINES
+from threadwise.derived.kind import Kind
+from threadwise.derived.questions import OUTLINES, QUESTIONS
+from threadwise.derived.replies import JUDGEMENTS, REPLY_MODELS
+from threadwise.derived.router import ROUTER
+from threadwise.derived.statuses import STATUS_MODEL, TURNS_TABLE
+from threadwise.derived.topics import TOPICS
+
+KINDS: tuple[Kind[Any], ...] = (
+    TOPICS,
+    *REPLY_MODELS,
+    STATUS_MODEL,
+    TURNS_TABLE,
+    ROUTER,
+    JUDGEMENTS,
+    QUESTIONS,
+    OUTLINES,
+    *BASELINES.values(),
+)

@@ -1,0 +1,112 @@
+"""The status model, and where it says that each thread stood after each of its posts."""
+
+import polars as pl
+
+from threadwise import progress
+from threadwise.derived.fit import Fit
+from threadwise.derived.kind import Derived, Kind
+from threadwise.derived.thread_table import THREADS_AT_ONCE, ThreadRows, ThreadTable
+from threadwise.posts import HELPS_ANOTHER, IS_QUESTION, SCHEMA, TIME, in_threads
+from threadwise.state import State
+from threadwise.store.database import Store
+from threadwise.threads.model import StatusModel
+from threadwise.threads.status import TURNS, Status
+from threadwise.threads.turns import judge_turns
+
+_WITHOUT_BODY = [*(name for name in SCHEMA if name != "body"), "site"]
+
+
+class _StatusModel(Kind[StatusModel]):
+    name = "statuses"
+    is_model = True
+
+    def fit(self, fit: Fit) -> StatusModel | None:
+        corrections = fit.store.decisions.corrections()
+        posts = in_threads(fit.store.threads(corrections["thread"])).filter(fit.options.window)
+        corrections = corrections.filter(pl.col("after").is_in(posts["id"].implode()))
+        if corrections.is_empty():
+            return None
+        fit.notes.append(f"Statuses learned from {corrections.height:,} of your corrections.")
+        from threadwise.threads.adapting import adapt
+
+        return adapt(StatusModel.bundled(), posts, corrections)
+
+    def build(self, derived: Derived) -> StatusModel:
+        return StatusModel.bundled()
+
+    def to_state(self, value: StatusModel) -> State:
+        return {"model": value.to_state()}
+
+    def from_state(self, derived: Derived, state: State) -> StatusModel:
+        return StatusModel.from_state(state["model"])
+
+
+STATUS_MODEL = _StatusModel()
+
+
+class _Turns(ThreadTable):
+    name = "turns"
+    needs = (STATUS_MODEL,)
+    schema = pl.Schema({**TURNS, "author": pl.String(), "posted": TIME})
+    doing = "Reading threads"
+
+    def fit(self, fit: Fit) -> ThreadRows:
+        """Of the threads that the router will remember."""
+        from threadwise.routing.live.training import MOST_POSTS
+
+        posts = fit.posts
+        if "body" in posts.columns and not fit.options.until:
+            return ThreadRows(judged_in_fit(fit, posts))
+        newest = posts.tail(MOST_POSTS).filter(~pl.col("site").is_in(fit.store.sites.answers_only()))
+        threads = newest.select(pl.col("thread").unique(maintain_order=True))
+        parts = [self.schema.to_frame()]
+        with progress.task(self.doing, threads.height) as advance:
+            for some in threads.iter_slices(THREADS_AT_ONCE):
+                parts.append(
+                    judged_in_fit(fit, in_threads(fit.store.threads(some["thread"], [*SCHEMA, "site"])))
+                )
+                advance(some.height)
+        return ThreadRows(pl.concat(parts, rechunk=True))
+
+    def compute(self, derived: Derived, threads: pl.Series) -> pl.DataFrame:
+        store = derived.store
+        needs_text = not all(site.answers_only for site in store.sites.all())
+        posts = store.threads(threads, [*SCHEMA, "site"] if needs_text else _WITHOUT_BODY)
+        posts = posts if needs_text else posts.with_columns(body=pl.lit(None, pl.String))
+        return _judged(store, derived.get(STATUS_MODEL), in_threads(posts))
+
+
+TURNS_TABLE = _Turns()
+
+
+def judged_in_fit(fit: Fit, posts: pl.DataFrame) -> pl.DataFrame:
+    """The turns that the router needs. Those of a site whose replies are all answers can wait."""
+    posts = posts.filter(~pl.col("thread").is_in(_plain_threads(fit.store, posts).implode()))
+    return _judged(fit.store, STATUS_MODEL.made_in(fit) or StatusModel.bundled(), posts)
+
+
+def with_answers(derived: Derived, posts: pl.DataFrame) -> pl.DataFrame:
+    """Posts that have `id` and `thread`, with whether each `answers` its question."""
+    turns = TURNS_TABLE.rows(derived, posts["thread"].unique())
+    return posts.join(turns.select("id", "answers"), on="id", how="left", maintain_order="left")
+
+
+def with_known_answers(posts: pl.DataFrame, turns: pl.DataFrame) -> pl.DataFrame:
+    """The same for a fit's posts. A reply that has no turn is taken as an answer, unless labelled as none."""
+    known = posts.join(turns.select("id", "answers"), on="id", how="left", maintain_order="left")
+    return known.with_columns(
+        pl.col("answers").fill_null(HELPS_ANOTHER & pl.col("is_answer").ne_missing(False))
+    )
+
+
+def _plain_threads(store: Store, posts: pl.DataFrame) -> pl.Series:
+    return posts.filter(IS_QUESTION, pl.col("site").is_in(store.sites.answers_only()))["id"]
+
+
+def _judged(store: Store, model: StatusModel, posts: pl.DataFrame) -> pl.DataFrame:
+    corrections = store.decisions.corrections()
+    turns = judge_turns(model, posts, answers_only=_plain_threads(store, posts), corrections=corrections)
+    asks_nothing = corrections.unique("thread", keep="last").filter(status=Status.not_a_question)["thread"]
+    return turns.with_columns(
+        pl.col("answers") & ~pl.col("thread").is_in(asks_nothing.implode()), posts["author"], posts["posted"]
+    )

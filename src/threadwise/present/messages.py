@@ -1,0 +1,65 @@
+"""What a manager sends: a mention to paste into a thread, and a Markdown digest for each user."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+from urllib.parse import quote
+
+import polars as pl
+
+from threadwise.present.words import web_address
+from threadwise.routing.reasons import TRACK_RECORD
+
+_MARKUP = re.compile(r"[\\`*_\[\]<>#|~&$!{}^]|:(?=\S)|(?<=www)\.")
+_NOT_IN_HANDLE = re.compile(r"[^\w.-]")
+# Mentions that would notify a whole group.
+_CROWDS = frozenset(["all", "everyone", "here", "channel", "staff", "admins", "moderators"])
+_URL_MARKS = "%/:?#=&+,;@!$~"
+
+
+def mention(names: Iterable[str]) -> str | None:
+    """Forums match a mention to a name with its spaces left out."""
+    handles = [handle for name in names if (handle := _NOT_IN_HANDLE.sub("", name.rpartition(":")[2]))]
+    called = " ".join(handle if handle.lower() in _CROWDS else f"@{handle}" for handle in handles)
+    return f"{called} could you take a look at this question?" if called else None
+
+
+def digests(questions: pl.DataFrame) -> pl.DataFrame:
+    """From a `Queue`'s questions: each `user`, their `name`, the `questions`' ids, and the `markdown`."""
+    theirs: dict[tuple[str, str | None], list[tuple[dict[str, Any], str | None]]] = {}
+    for question in questions.iter_rows(named=True):
+        for one in question["users"]:
+            theirs.setdefault((one["user"], one["name"]), []).append((question, _track_record(one)))
+    rows = [
+        (user, name, [question["id"] for question, _ in found], _digest(name or user, found))
+        for (user, name), found in sorted(theirs.items(), key=lambda entry: -len(entry[1]))
+    ]
+    schema = {"user": pl.String, "name": pl.String, "questions": pl.List(pl.String), "markdown": pl.String}
+    return pl.DataFrame(rows, pl.Schema(schema), orient="row")  # type: ignore[arg-type]
+
+
+def as_text(text: str) -> str:
+    """Markdown that shows as this text on one line: no link, image, HTML, emoji or mention comes of it."""
+    escaped = _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+    # A backslash does not stop a mention, but an invisible joiner does.
+    return escaped.replace("@", "@\u2060")
+
+
+def _track_record(user: dict[str, Any]) -> str | None:
+    """When someone is online, or last posted, is for the manager to know and not to tell them."""
+    reasons = zip(user["facts"], user["reasons"], strict=True)
+    return next((text for fact, text in reasons if fact["kind"] in TRACK_RECORD), None)
+
+
+def _digest(name: str, found: list[tuple[dict[str, Any], str | None]]) -> str:
+    these = "This question is" if len(found) == 1 else f"These {len(found)} questions are"
+    lines = [f"## For {as_text(name)}", "", f"{these} still open, and you may be able to help:", ""]
+    for question, record in found:
+        title, url = as_text(question["title"] or "Untitled"), web_address(question["url"])
+        if url:
+            heading = f"[{title}]({quote(url, _URL_MARKS)})"
+        else:
+            heading = f"“{title}” (question {as_text(question['id'])})"
+        why = f" You {as_text(record)}." if record else ""
+        lines.append(f"- {heading}, asked {question['asked']:%F}: {question['state']}.{why}")
+    return "\n".join([*lines, "", "Only if you have the time. Thank you!"])

@@ -1,0 +1,59 @@
+"""Why a user is suggested, and what to know of a list, as data. `present` puts them in words."""
+
+from dataclasses import dataclass
+from enum import StrEnum, auto
+
+
+class ReasonKind(StrEnum):
+    # `count` questions, in the last `days` if given, and about the `subject` if given.
+    answered = auto()
+    # `count` questions, in the topic or with the tags that were asked for.
+    answered_in_topic = auto()
+    answered_with_tag = auto()
+    # `count` of this asker's questions, in the last `days`.
+    answered_asker = auto()
+    # None in the last `days`.
+    no_answers = auto()
+    # `count` replies to other people, in the `subject` if given.
+    replied = auto()
+    # `count` `of` their settled answers, in the last `days` if given.
+    accepted = auto()
+    # `value`, over `of` settled answers in the last `days`, each if given.
+    mean_score = auto()
+    usually_online = auto()
+    # `value` days ago. With bare dates, `count` whole days ago.
+    last_posted = auto()
+
+
+# Those that tell of questions answered.
+TRACK_RECORD = frozenset(
+    [
+        ReasonKind.answered,
+        ReasonKind.answered_in_topic,
+        ReasonKind.answered_with_tag,
+        ReasonKind.answered_asker,
+    ]
+)
+
+
+@dataclass(frozen=True)
+class Reason:
+    """A fact that anyone can check against the posts."""
+
+    kind: ReasonKind
+    count: int | None = None
+    of: int | None = None
+    value: float | None = None
+    days: int | None = None
+    subject: str | None = None
+    # The ids of the newest posts that it counts.
+    posts: tuple[str, ...] = ()
+
+
+class Caveat(StrEnum):
+    no_posts_yet = auto()
+    # Nothing in the question is known, so the users are the recently active, or in no useful order.
+    recently_active = auto()
+    unknown_subject = auto()
+    fixed_blend = auto()
+    few_votes = auto()

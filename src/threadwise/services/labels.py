@@ -1,0 +1,82 @@
+"""Putting users' names, topics' labels and stand-in titles on results."""
+
+from collections.abc import Iterable
+
+import polars as pl
+
+from threadwise.derived.registry import Registry
+from threadwise.derived.topics import TOPICS
+from threadwise.errors import NotFittedError, NotFoundError
+from threadwise.store.database import Store
+from threadwise.text.markup import read_body
+from threadwise.threads.bots import is_bot
+from threadwise.topics.model import TopicModel
+from threadwise.topics.naming import labels, match_names
+
+_TITLE_FROM_BODY = 80
+
+
+class Labels:
+    def __init__(self, store: Store, derived: Registry) -> None:
+        self._store, self._derived = store, derived
+
+    def topic_model(self) -> TopicModel | None:
+        """None before a fit."""
+        try:
+            return self._derived.get(TOPICS).model
+        except NotFittedError:
+            return None
+
+    def topic_labels(self) -> dict[int, str]:
+        """By topic, from 1."""
+        if (model := self.topic_model()) is None:
+            return {}
+        return dict(enumerate(labels(model, match_names(model, self._store.settings.topic_names())), 1))
+
+    def with_topics(self, frame: pl.DataFrame, thread: str = "thread") -> pl.DataFrame:
+        """With the `topic`, from 1, of each thread's question."""
+        if (model := self.topic_model()) is None:
+            return frame.with_columns(topic=pl.lit(None, pl.Int64))
+        topics = model.posts.select(pl.col("id").alias(thread), topic=pl.col("topic").cast(pl.Int64) + 1)
+        return frame.join(topics, on=thread, how="left", maintain_order="left")
+
+    def with_labels(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """With each `topic`'s `label` after it."""
+        label = frame["topic"].replace_strict(self.topic_labels(), default=None, return_dtype=pl.String)
+        return _inserted(frame, "topic", label.alias("label"))
+
+    def numbered(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """A frame whose `topic` counts from 0, as users see it: first, from 1, and with its `label`."""
+        return self.with_labels(frame.select(pl.col("topic").cast(pl.Int64) + 1, pl.exclude("topic")))
+
+    def with_names(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """With each `user`'s `name` after it, where the source gave one."""
+        names = self._store.users.names(frame["user"].drop_nulls().unique())
+        return _inserted(
+            frame, "user", pl.Series("name", [names.get(user) for user in frame["user"]], pl.String)
+        )
+
+    def with_titles(self, frame: pl.DataFrame, thread: str) -> pl.DataFrame:
+        """With a question's opening words for each missing `title`."""
+        bodies = self._store.get(frame.filter(pl.col("title").is_null())[thread], ["id", "body"])
+        openings = {
+            id: " ".join(read_body(body).text.split())[:_TITLE_FROM_BODY] or None
+            for id, body in bodies.rows()
+        }
+        stand_ins = pl.col(thread).replace_strict(openings, default=None, return_dtype=pl.String)
+        return frame.with_columns(pl.coalesce("title", stand_ins))
+
+    def bots_among(self, users: Iterable[str | None]) -> set[str]:
+        known = set(filter(None, users))
+        names = self._store.users.names(known)
+        return {user for user in known if is_bot(user.rpartition(":")[2], names.get(user))}
+
+
+def topic_index(model: TopicModel, topic: int) -> int:
+    if not 1 <= topic <= model.topic_count:
+        raise NotFoundError(f"There is no topic {topic}. They run from 1 to {model.topic_count}.")
+    return topic - 1
+
+
+def _inserted(frame: pl.DataFrame, after: str, column: pl.Series) -> pl.DataFrame:
+    return frame.clone().insert_column(frame.get_column_index(after) + 1, column)

@@ -1,0 +1,96 @@
+"""How often statuses agree with a community's corrections, or with a file of known ones."""
+
+import csv
+import re
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+import polars as pl
+
+from threadwise.errors import NotFoundError, ThreadwiseError
+from threadwise.evaluation.statuses import status_figures
+from threadwise.posts import IS_QUESTION, SCHEMA, in_threads
+from threadwise.services.statuses import Statuses, parse_status
+from threadwise.store.database import Store
+from threadwise.threads.model import StatusModel
+from threadwise.threads.turns import judge_turns, latest
+
+_FOLDS = 5
+_HEADER = re.compile(r"(?=.*\bid\b)(?=.*\bstatus\b)[^,;\t|]*([,;\t|])", re.I)
+_YES, _NO = {"true", "yes", "1"}, {"false", "no", "0"}
+
+
+@dataclass(frozen=True)
+class StatusEvaluation:
+    # `corrections`, or the name of the file.
+    truth: str
+    # A row for `all` threads, and one for each column of the file that marks a `sample` of them: `threads`,
+    # `accuracy`, each status's F1, and the precision and recall of `open`.
+    figures: pl.DataFrame
+
+
+class StatusEvaluations:
+    def __init__(self, store: Store, statuses: Statuses) -> None:
+        self._store, self._statuses = store, statuses
+
+    def evaluate_statuses(self, test: str | PathLike[str] | None = None) -> StatusEvaluation:
+        """Score the statuses against a CSV file with `id` and `status`, or else against the corrections.
+
+        Corrections are cross-validated by thread, so none is judged by a model that learned from it.
+        """
+        samples = {"all": self._against_corrections()} if test is None else self._against_file(Path(test))
+        rows = [{"sample": name, **status_figures(pairs)} for name, pairs in samples.items() if pairs]
+        return StatusEvaluation("corrections" if test is None else Path(test).name, pl.DataFrame(rows))
+
+    def _against_corrections(self) -> list[tuple[str, str | None]]:
+        from threadwise.threads.adapting import adapt
+
+        store = self._store
+        corrections = store.decisions.corrections()
+        posts = in_threads(store.threads(corrections["thread"], [*SCHEMA, "site"]))
+        corrections = corrections.filter(pl.col("after").is_in(posts["id"].implode()))
+        if corrections.is_empty():
+            raise ThreadwiseError(
+                "No status has been corrected yet. Correct some with `threadwise threads ID --set-status S`, "
+                "or give a file of known ones with --test."
+            )
+        plain = posts.filter(IS_QUESTION, pl.col("site").is_in(store.sites.answers_only()))["id"]
+        threads, judged = corrections["thread"].unique(maintain_order=True), dict[str, str]()
+        for fold in range(min(_FOLDS, len(threads))):
+            is_held_out = pl.col("thread").is_in(threads.gather_every(_FOLDS, fold).implode())
+            model, taught = StatusModel.bundled(), corrections.filter(~is_held_out)
+            model = adapt(model, posts.filter(~is_held_out), taught) if taught.height else model
+            turns = judge_turns(model, posts.filter(is_held_out), answers_only=plain)
+            judged |= dict(turns.select("id", "status").iter_rows())
+        return [
+            (status, judged[after]) for after, status in corrections.select("after", "status").iter_rows()
+        ]
+
+    def _against_file(self, path: Path) -> dict[str, list[tuple[str, str | None]]]:
+        rows = _read_known(path)
+        judged = dict(latest(self._statuses.turns(row["id"] for row in rows))["thread", "status"].iter_rows())
+        if not judged:
+            raise ThreadwiseError(f"No id in {path} is that of a question here. Import its threads first.")
+        marks = [key for key in rows[0] if key != "id" and {row[key].lower() for row in rows} <= _YES | _NO]
+        samples = {"all": rows} | {key: [row for row in rows if row[key].lower() in _YES] for key in marks}
+        return {
+            name: [(parse_status(row["status"]), judged.get(row["id"])) for row in some]
+            for name, some in samples.items()
+        }
+
+
+def _read_known(path: Path) -> list[dict[str, str]]:
+    if not path.is_file():
+        raise NotFoundError(f"There is no file {path}.")
+    lines = path.read_text("utf-8-sig", errors="replace").splitlines()
+    for start, line in enumerate(lines):
+        if header := _HEADER.match(line):
+            names, *cells = csv.reader(lines[start:], delimiter=header[1])
+            names = [name.strip().lower() for name in names]
+            rows = [
+                dict(zip(names, map(str.strip, [*row, *[""] * len(names)]), strict=False)) for row in cells
+            ]
+            if {"id", "status"} <= set(names) and (rows := [row for row in rows if row["id"]]):
+                return rows
+    raise ThreadwiseError(f"{path} has no rows under the columns id and status. Save it as CSV in UTF-8.")

@@ -1,0 +1,132 @@
+"""Topics over time, and which are on the move."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import cast, get_args
+
+import polars as pl
+
+from threadwise.derived.registry import Registry
+from threadwise.derived.topics import TOPICS
+from threadwise.errors import ThreadwiseError
+from threadwise.posts import IS_QUESTION, TimeLike, between
+from threadwise.services.labels import Labels, topic_index
+from threadwise.services.topics import Topics
+from threadwise.store.database import Store
+from threadwise.topics.model import TopicModel
+from threadwise.topics.settings import TimeBin, check_choice
+from threadwise.topics.trends import count_by_period, find_trends
+
+RECENT_DAYS = 365
+# A history that is no longer than this is shown week by week.
+_MOST_DAYS_BY_WEEK = 200
+# Any further back, there would be too many weeks or days to draw.
+_DAYS_SHOWN = {"week": 730, "day": 90}
+_OUTLINE_POINTS = 14
+# A period with less than this part of the usual posts, such as a dump's first hours, has no sure share.
+_THIN = 0.1
+
+
+@dataclass(frozen=True)
+class Outlook:
+    # How far back it looks. None for the whole history.
+    days: int | None
+    # month or week.
+    by: str
+    # The columns of `topics` and `movers`, these days' `posts`, and `shares`, an outline of the trend.
+    topics: pl.DataFrame
+    # As `trends` gives them, with no `share` for a period that has hardly any posts.
+    trends: pl.DataFrame
+
+    def moving(self, trend: str) -> pl.DataFrame:
+        """The topics that are rising, or falling, the largest change first."""
+        return self.topics.filter(trend=trend).sort(-(pl.col("late") - pl.col("early")).abs(), "topic")
+
+
+class Trends:
+    def __init__(self, store: Store, derived: Registry, labels: Labels, topics: Topics) -> None:
+        self._store, self._derived, self._labels, self._topics = store, derived, labels, topics
+
+    def trends(
+        self,
+        by: str = "month",
+        *,
+        topics: Sequence[int] = (),
+        user: str | None = None,
+        timezone: str = "UTC",
+        since: TimeLike | None = None,
+        until: TimeLike | None = None,
+    ) -> pl.DataFrame:
+        """`topic`, `label`, `period`, `posts`, and the topic's `share` of that period's posts."""
+        check_choice("--by", by, get_args(TimeBin))
+        model = self._derived.get(TOPICS).model
+        counts = count_by_period(
+            self._chosen_posts(model, user, since, until), model.topic_count, cast(TimeBin, by), timezone
+        )
+        if topics:
+            counts = counts.filter(pl.col("topic").is_in([topic_index(model, topic) for topic in topics]))
+        return self._labels.numbered(counts)
+
+    def movers(
+        self, *, user: str | None = None, since: TimeLike | None = None, until: TimeLike | None = None
+    ) -> pl.DataFrame:
+        """Each topic's `trend` (rising, falling or empty), its `early` and `late` share of threads."""
+        model = self._derived.get(TOPICS).model
+        # An old thread's late replies would all fall at the start of a window, and pass for a trend.
+        posts = self._chosen_posts(model, user, since, until).filter(IS_QUESTION | (user is not None))
+        return self._labels.numbered(find_trends(posts, model.topic_count))
+
+    def topic_outlook(self, days: int | None = None) -> Outlook:
+        """Every topic's share over the model's last `days`, or all its history, and whether it is moving."""
+        times = self._derived.get(TOPICS).model.posts.filter(IS_QUESTION)["posted"].sort()
+        span = times[-1] - times[0] if len(times) else timedelta()
+        days = days if days and timedelta(days) < span else None
+        since = times[-1] - timedelta(days) if days else None
+        by = "week" if (days or span.days) <= _MOST_DAYS_BY_WEEK else "month"
+        trends = _without_thin_shares(self.trends(by, since=since))
+        topics = (
+            self._topics.topics()
+            .drop("posts")
+            .join(trends.group_by("topic").agg(pl.col("posts").sum()), on="topic", maintain_order="left")
+            .join(_outlines(trends), on="topic", maintain_order="left")
+            .join(self.movers(since=since).drop("label"), on="topic", maintain_order="left")
+        )
+        return Outlook(days, by, topics, trends)
+
+    def topic_trend(self, topic: int, by: str = "month", timezone: str = "UTC") -> pl.DataFrame:
+        """One topic of an outlook's `trends`, at any time scale. Weeks go back two years, days a quarter."""
+        model = self._derived.get(TOPICS).model
+        index, since = topic_index(model, topic), None
+        if by in _DAYS_SHOWN and model.posts.height:
+            since = model.posts["posted"].sort()[-1].date() - timedelta(_DAYS_SHOWN[by])
+            since -= timedelta(since.weekday())
+        return _without_thin_shares(self.trends(by, timezone=timezone, since=since)).filter(topic=index + 1)
+
+    def _chosen_posts(
+        self, model: TopicModel, user: str | None, since: TimeLike | None, until: TimeLike | None
+    ) -> pl.DataFrame:
+        posts = model.posts if user is None else model.posts.filter(author=self._store.users.find(user))
+        chosen = posts.filter(between("posted", since, until))
+        if chosen.is_empty() and posts.height:
+            first, last = posts["posted"].sort()[[0, -1]]
+            raise ThreadwiseError(f"No posts fall in those dates. They run from {first:%F} to {last:%F}.")
+        return chosen
+
+
+def _without_thin_shares(trends: pl.DataFrame) -> pl.DataFrame:
+    total = pl.col("posts").sum().over("period")
+    return trends.with_columns(pl.when(total > _THIN * total.median()).then("share"))
+
+
+def _outlines(trends: pl.DataFrame) -> pl.DataFrame:
+    """Each topic's `shares` over a few equal stretches, since months are too jagged to read small."""
+    stretch = (pl.int_range(pl.len()) * _OUTLINE_POINTS // pl.len()).over("topic")
+    return (
+        trends.drop_nulls("share")
+        .group_by("topic", stretch.alias("stretch"), maintain_order=True)
+        .agg(pl.col("posts").sum())
+        .with_columns(share=pl.col("posts") / pl.col("posts").sum().over("stretch"))
+        .group_by("topic")
+        .agg(shares="share")
+    )

@@ -1,0 +1,80 @@
+"""What a manager decides about threads and replies. None of it is derived, and all of it outlasts imports."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+import polars as pl
+
+from threadwise.errors import NotFoundError
+from threadwise.posts import TIME
+from threadwise.store.changes import next_change, touch_threads
+from threadwise.store.connections import Connections
+from threadwise.store.rows import clock_milliseconds, to_milliseconds
+
+_MARKS = {"id": pl.String, "mark": pl.String, "user": pl.String, "made": pl.Int64, "until": pl.Int64}
+
+
+class Decisions:
+    def __init__(self, database: Connections) -> None:
+        self._database = database
+
+    def label(self, id: str, is_answer: bool | None) -> None:
+        """Label a reply, over any label from its source. None takes back a label given here."""
+        database = self._database
+        with database.transaction():
+            edit = "UPDATE posts SET changed = ? WHERE id = ? AND parent_id IS NOT NULL"
+            if not database.execute(edit, next_change(database), id):
+                raise NotFoundError(f"No reply has the id {id!r}. Only replies take labels.")
+            database.execute("DELETE FROM labels WHERE id = ?", id)
+            if is_answer is not None:
+                database.execute("INSERT INTO labels VALUES (?, ?)", id, bool(is_answer))
+
+    def correct(self, thread: str, after: str, status: str | None) -> None:
+        """Say what a thread's status was `after` one of its posts. None takes that back."""
+        database = self._database
+        with database.transaction():
+            database.execute("DELETE FROM corrections WHERE thread = ? AND after = ?", thread, after)
+            if status is not None:
+                row = thread, after, status, clock_milliseconds()
+                database.execute("INSERT INTO corrections VALUES (?, ?, ?, ?)", *row)
+            touch_threads(database, next_change(database), "id = ?", thread)
+
+    def corrections(self) -> pl.DataFrame:
+        """`thread`, `after` and `status`, the oldest first."""
+        rows = self._database.rows("SELECT thread, after, status FROM corrections ORDER BY made")
+        return pl.DataFrame(rows, dict.fromkeys(("thread", "after", "status"), pl.String), orient="row")
+
+    def marks(self) -> pl.DataFrame:
+        """Dismissals, snoozes and asks, the newest first: `id`, `mark`, `user`, `made` and `until`."""
+        rows = self._database.rows(
+            """SELECT question, mark, NULL, made, until FROM marks
+            UNION ALL SELECT question, 'asked', author, made, until FROM asks ORDER BY 4 DESC, 1, 3"""
+        )
+        return pl.DataFrame(rows, _MARKS, orient="row").with_columns(pl.col("made", "until").cast(TIME))
+
+    def set_aside(self, question: str, made: datetime, until: datetime | None) -> None:
+        """Snooze a question or, with no `until`, dismiss it."""
+        mark, end = ("dismissed", None) if until is None else ("snoozed", to_milliseconds(until))
+        statement = "REPLACE INTO marks VALUES (?, ?, ?, ?)"
+        self._database.execute(statement, question, mark, to_milliseconds(made), end)
+
+    def ask(self, pairs: Sequence[tuple[str, str]], made: datetime, until: datetime) -> None:
+        """Record that each question's user was asked, and when the question returns to the queue."""
+        times = to_milliseconds(made), to_milliseconds(until)
+        with self._database.transaction() as connection:
+            connection.executemany("REPLACE INTO asks VALUES (?, ?, ?, ?)", [(*one, *times) for one in pairs])
+
+    def restore(self, question: str) -> bool:
+        """Undo what keeps a question off the queue, and say whether it had anything to undo.
+
+        An ask is undone only if nothing else is, since whoever was asked before a snooze was still asked.
+        """
+        database, now = self._database, clock_milliseconds()
+        with database.transaction():
+            query = "SELECT 1 FROM marks WHERE question = ? AND ifnull(until > ?, true)"
+            is_set_aside = database.value(query, question, now)
+            undone = database.execute("DELETE FROM marks WHERE question = ?", question)
+            change = "UPDATE asks SET until = ?2 - 1" if is_set_aside else "DELETE FROM asks"
+            return bool(
+                undone + database.execute(f"{change} WHERE question = ?1 AND until > ?2", question, now)
+            )

@@ -1,0 +1,65 @@
+"""Threads, and whose turn each is."""
+
+from datetime import datetime
+
+from fastapi import APIRouter
+
+from threadwise.services.statuses import ThreadStatus
+from threadwise.threads.status import Status
+from threadwise.web.api.shapes import Given, Name, Page, Paging, Shown, Time, WebAddress
+from threadwise.web.dependencies import CurrentCommunity
+
+router = APIRouter(tags=["Threads"])
+
+
+class ListedThread(Shown):
+    id: str
+    title: str | None
+    status: Status
+    topic: int | None
+    label: str | None
+    confidence: float
+    decided_by: str
+    """The id of the post that the status rests on."""
+    created: datetime
+    replies: int
+    category: str | None
+    tags: list[str]
+    url: WebAddress
+
+
+class Correction(Given):
+    id: Name
+    """A question's, or that of any of its replies."""
+    status: Status | None
+    """Null takes a correction back."""
+
+
+@router.get("/threads", response_model=Page[ListedThread])
+def threads(
+    paging: Paging,
+    community: CurrentCommunity,
+    status: Status | None = None,
+    topic: int | None = None,
+    category: Name | None = None,
+    user: Name | None = None,
+    since: Time | None = None,
+    until: Time | None = None,
+) -> object:
+    """Threads, newest first. `user` keeps those that they posted in, and the dates are of the question."""
+    return paging.of(
+        community.threads(status=status, topic=topic, category=category, user=user, since=since, until=until)
+    )
+
+
+@router.get("/statuses/{id:path}")
+def thread_status(id: str, community: CurrentCommunity) -> ThreadStatus:
+    """Whose turn a thread is, with the post and the words that decided it."""
+    return community.thread_status(id)
+
+
+@router.post("/statuses")
+def set_status(correction: Correction, community: CurrentCommunity) -> ThreadStatus:
+    """Correct a thread's status until its next post. The next fit learns from it."""
+    community.set_status(correction.id, correction.status)
+    return community.thread_status(correction.id)

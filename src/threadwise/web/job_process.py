@@ -1,0 +1,55 @@
+"""One background job, as the server runs it. Prints whether it failed, and a sentence, as JSON."""
+
+import json
+import os
+import signal
+import sys
+from threading import Thread
+
+from threadwise.community import Community
+from threadwise.errors import ThreadwiseError
+from threadwise.services.fitting import OvertakenError
+
+
+def _sync(community: Community) -> tuple[bool, str]:
+    tally = community.import_()
+    done = f"{tally.added:,} added, {tally.updated:,} updated and {tally.deleted:,} deleted."
+    return bool(tally.problems), " ".join([done, *tally.problems[:1]])
+
+
+def _refit(community: Community) -> tuple[bool, str]:
+    if community.is_fitted():
+        return False, "No post has changed since the last fit."
+    if sys.platform != "win32":
+        # Requests come first.
+        os.nice(5)
+    try:
+        report = community.refit()
+    except OvertakenError as error:
+        return False, str(error)
+    return False, f"Fitted {report.topics} topics to {report.posts:,} posts."
+
+
+def _backtest(community: Community) -> tuple[bool, str]:
+    community.measure_accuracy()
+    return False, "The suggestions were tested."
+
+
+def _end_with_the_server() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
+def main(name: str, folder: str) -> None:
+    # Ctrl-C reaches this process too, and is no cause for a traceback.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    Thread(target=_end_with_the_server, daemon=True).start()
+    try:
+        outcome = {"sync": _sync, "refit": _refit, "backtest": _backtest}[name](Community(folder))
+    except (ThreadwiseError, OSError) as error:
+        outcome = True, str(error)
+    print(json.dumps(outcome))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

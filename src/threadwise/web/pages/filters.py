@@ -1,0 +1,46 @@
+"""What the templates can call."""
+
+from collections.abc import Sequence
+from urllib.parse import urlencode
+
+from markupsafe import Markup
+
+from threadwise.present import words
+from threadwise.present.findings import finding_text
+
+# In the order of a chart's legend.
+METHOD_NAMES = {
+    "live": "Threadwise",
+    "recent": "The busiest recent answerers",
+    "bm25": "Keyword search of past answers",
+    "ttea-act": "Topics and activity alone",
+    "random": "People picked at random",
+}
+
+
+def address(path: str, **query: object) -> str:
+    given = {name: value for name, value in query.items() if value not in (None, "")}
+    return f"{path}?{urlencode(given)}" if given else path
+
+
+def with_code(message: str) -> Markup:
+    """A message of the facade's, with what it puts in backticks as code."""
+    forms = (Markup("{}"), Markup("<code>{}</code>"))
+    return Markup().join(forms[place % 2].format(part) for place, part in enumerate(message.split("`")))
+
+
+def outline(values: Sequence[float]) -> str:
+    """The points of a sparkline, in a box of 100 by 30 whose floor is zero."""
+    values = [*values, *values] if len(values) == 1 else values
+    top, steps = max(values, default=0) or 1, len(values) - 1
+    return " ".join(f"{100 * at / steps:.1f},{29 - 27 * value / top:.1f}" for at, value in enumerate(values))
+
+
+FILTERS = {
+    function.__name__: function
+    for function in (
+        *(words.web_address, words.who, words.number, words.percent, words.points, words.day, words.span),
+        *(words.ago, words.wait, words.waited, words.status, words.sentence, words.counted, words.replies),
+        *(with_code, outline, finding_text),
+    )
+}
