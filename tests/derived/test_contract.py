@@ -14,7 +14,7 @@ from tests.community.forums import ANSWER, ME_TOO, question, reply, table, trace
 from threadwise import Community
 from threadwise.derived.kinds import KINDS
 from threadwise.derived.questions import QUESTIONS
-from threadwise.derived.statuses import TURNS_TABLE
+from threadwise.derived.statuses import DECIDING_WORDS, TURNS_TABLE
 from threadwise.derived.thread_table import ThreadTable
 from threadwise.derived.topics import FittedTopics
 from threadwise.routing.protocol import Question
@@ -37,6 +37,8 @@ def use(community, kind):
     derived = community.derived
     if isinstance(kind, ThreadTable):
         return plain(kind.rows(derived, derived.get(QUESTIONS)["id"]).sort("id"))
+    if kind is DECIDING_WORDS:
+        return kind.of(derived, community.threads()["id", "decided_by", "status"].sort("id").rows()[::5])
     value = derived.get(kind)
     if hasattr(value, "rank") and not hasattr(value, "judge"):
         asked = Question(community.now() + timedelta(hours=1), "Why is my radiator cold?", tags=["heating"])

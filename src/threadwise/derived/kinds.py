@@ -7,7 +7,7 @@ from threadwise.derived.kind import Kind
 from threadwise.derived.questions import OUTLINES, QUESTIONS
 from threadwise.derived.replies import JUDGEMENTS, REPLY_MODELS
 from threadwise.derived.router import ROUTER
-from threadwise.derived.statuses import STATUS_MODEL, TURNS_TABLE
+from threadwise.derived.statuses import DECIDING_WORDS, STATUS_MODEL, TURNS_TABLE
 from threadwise.derived.topics import TOPICS
 
 KINDS: tuple[Kind[Any], ...] = (
@@ -15,6 +15,7 @@ KINDS: tuple[Kind[Any], ...] = (
     *REPLY_MODELS,
     STATUS_MODEL,
     TURNS_TABLE,
+    DECIDING_WORDS,
     ROUTER,
     JUDGEMENTS,
     QUESTIONS,

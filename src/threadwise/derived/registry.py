@@ -109,7 +109,7 @@ class Registry:
                     if (value := kind.made_in(fit)) is not None:
                         self._save(kind, value, fit.start.last_change)
         finally:
-            with suppress(ThreadwiseError):
+            with suppress(OSError, ThreadwiseError):
                 self._sweep(self.store.catalogue.generation().epoch != fit.start.epoch)
 
     def erase(self) -> None:

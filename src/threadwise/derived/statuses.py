@@ -8,11 +8,13 @@ from threadwise.derived.kind import Derived, Kind
 from threadwise.derived.thread_table import THREADS_AT_ONCE, ThreadRows, ThreadTable
 from threadwise.posts import HELPS_ANOTHER, IS_QUESTION, SCHEMA, TIME, in_threads
 from threadwise.state import State
-from threadwise.store.database import Store
+from threadwise.store.database import Changes, Store
 from threadwise.threads.model import StatusModel
 from threadwise.threads.status import TURNS, Status
-from threadwise.threads.turns import judge_turns
+from threadwise.threads.turns import deciding_words, judge_turns
 
+# A thread, the post that decided its status, and that status.
+Verdict = tuple[str, str, str]
 _WITHOUT_BODY = [*(name for name in SCHEMA if name != "body"), "site"]
 
 
@@ -77,6 +79,37 @@ class _Turns(ThreadTable):
 
 
 TURNS_TABLE = _Turns()
+
+
+class _DecidingWords(Kind[dict[Verdict, str]]):
+    """Only for the few threads that are shown, and only in memory."""
+
+    name = "deciding-words"
+    needs = (STATUS_MODEL,)
+
+    def of(self, derived: Derived, verdicts: list[Verdict]) -> list[str]:
+        def fill(known: dict[Verdict, str]) -> dict[Verdict, str]:
+            if not (new := [verdict for verdict in verdicts if verdict not in known]):
+                return known
+            model = derived.get(STATUS_MODEL)
+            posts = in_threads(derived.store.get({id for verdict in new for id in verdict[:2]}))
+            threads = posts.partition_by("thread", as_dict=True)
+            return known | {
+                verdict: deciding_words(model, threads[verdict[:1]], *verdict[1:]) for verdict in new
+            }
+
+        known = derived.extend(self, fill)
+        return [known[verdict] for verdict in verdicts]
+
+    def build(self, derived: Derived) -> dict[Verdict, str]:
+        return {}
+
+    def take_in(self, derived: Derived, value: dict[Verdict, str], changes: Changes) -> dict[Verdict, str]:
+        changed = set(changes.threads)
+        return {verdict: words for verdict, words in value.items() if verdict[0] not in changed}
+
+
+DECIDING_WORDS = _DecidingWords()
 
 
 def judged_in_fit(fit: Fit, posts: pl.DataFrame) -> pl.DataFrame:

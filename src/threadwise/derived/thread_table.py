@@ -38,10 +38,11 @@ class ThreadTable(Kind[ThreadRows]):
 
         def fill(table: ThreadRows) -> ThreadRows:
             found[:] = [table.rows.filter(table.rows["thread"].is_in(wanted.implode()))]
-            missing = wanted.filter(~wanted.is_in(found[0]["thread"].implode()))
+            if found[0]["thread"].n_unique() == len(wanted):
+                return table
+            missing = wanted.filter(~wanted.is_in(found[0]["thread"].implode())).unique(maintain_order=True)
             if missing.is_empty():
                 return table
-            missing = missing.unique(maintain_order=True)
             with progress.task(self.doing, len(missing)) as advance:
                 for start in range(0, len(missing), THREADS_AT_ONCE):
                     some = missing.slice(start, THREADS_AT_ONCE)
@@ -51,7 +52,7 @@ class ThreadTable(Kind[ThreadRows]):
             return ThreadRows(pl.concat([table.rows, added]), table.unsaved + added.height)
 
         derived.extend(self, fill)
-        return pl.concat(found)
+        return pl.concat(found) if len(found) > 1 else found[0]
 
     def build(self, derived: Derived) -> ThreadRows:
         return ThreadRows(self.schema.to_frame())

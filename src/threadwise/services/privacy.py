@@ -72,12 +72,15 @@ class Privacy:
 
     def forget(self, user: str, *, no_id: bool = False) -> Forgotten:
         """Erase a user's posts, name and traces for good, and refit. It is safe to repeat."""
-        store, notes, quotations = self._store, [], 0
+        store, notes = self._store, []
         with store.transaction():
             found = self.footprint(user, no_id=no_id)
             if not found.is_erased:
                 notes += self._erase(found)
-                quotations = store.erasures.erase_quotations()
+            quotations = store.erasures.erase_quotations()
+            if found.is_erased and found.user and quotations:
+                # Format 1 left quotations, and the models have read them.
+                store.erasures.erase_user(found.user)
         refitted = self.rebuild(notes)
         counts = found.questions, found.replies, quotations
         return Forgotten(found.user, found.name, *counts, found.is_erased, refitted, notes)

@@ -1,7 +1,7 @@
 """The queue of open questions, and who to ask about each."""
 
 from collections import Counter
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 import polars as pl
@@ -188,7 +188,7 @@ class Queues:
 
 def _suggested(one: Suggestion, name: str | None) -> dict[str, object]:
     facts = [
-        asdict(reason) | {"kind": reason.kind.value, "posts": list(reason.posts)} for reason in one.reasons
+        vars(reason) | {"kind": reason.kind.value, "posts": list(reason.posts)} for reason in one.reasons
     ]
     reasons = list(map(reason_text, one.reasons))
     return {"user": one.user, "name": name, "chance": one.chance, "reasons": reasons, "facts": facts}

@@ -8,12 +8,12 @@ import polars as pl
 
 from threadwise.derived.questions import QUESTIONS
 from threadwise.derived.registry import Registry
-from threadwise.derived.statuses import STATUS_MODEL, TURNS_TABLE
+from threadwise.derived.statuses import DECIDING_WORDS, TURNS_TABLE
 from threadwise.errors import NotFoundError, ThreadwiseError
 from threadwise.posts import HELPS_ANOTHER, in_threads
 from threadwise.store.database import Store
 from threadwise.threads.status import Status
-from threadwise.threads.turns import deciding_words, latest
+from threadwise.threads.turns import latest
 
 
 @dataclass(frozen=True)
@@ -67,12 +67,7 @@ class Statuses:
 
     def with_words(self, frame: pl.DataFrame) -> pl.DataFrame:
         """A few rows that have `thread`, `status` and `decided_by`, with the `words` that decided each."""
-        model, wanted = self._derived.get(STATUS_MODEL), {*frame["thread"], *frame["decided_by"]}
-        posts = in_threads(self._store.get(wanted))
-        words = [
-            deciding_words(model, posts.filter(thread=thread), post, status)
-            for thread, post, status in frame.select("thread", "decided_by", "status").iter_rows()
-        ]
+        words = DECIDING_WORDS.of(self._derived, frame["thread", "decided_by", "status"].rows())
         return frame.with_columns(words=pl.Series(words, dtype=pl.String))
 
     def with_an_answer(self, threads: Sequence[str], until: datetime) -> dict[str, str]:

@@ -38,7 +38,7 @@ def restore_backup(database: Connections, path: Path) -> None:
     """Replace all that the database holds in one transaction, less what has been erased since the backup."""
     if not path.is_file():
         raise NotFoundError(f"There is no file {path}.")
-    with TemporaryDirectory(prefix=".restore-", dir=database.path.parent) as scratch:
+    with TemporaryDirectory(prefix="threadwise-") as scratch:
         copy = Path(shutil.copyfile(path, Path(scratch, path.name)))
         _check(copy, path)
         with database.transaction(attach=copy):

@@ -100,7 +100,7 @@ class Erasures:
         with database.reading() as connection:
             quoting = connection.execute(f"SELECT position, body FROM bodies WHERE {signs}", SIGNS_OF_QUOTING)
             cut = [(at, text) for at, body in quoting if (text := self._unquoted(body)) != body]
-        change = next_change(database)
+        change = next_change(database) if cut else 0
         for position, body in cut:
             database.execute("UPDATE bodies SET body = nullif(?, '') WHERE position = ?", body, position)
             edited += database.execute("UPDATE posts SET changed = ? WHERE position = ?", change, position)

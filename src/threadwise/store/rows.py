@@ -32,7 +32,7 @@ SHOWN = {name: name for name in COLUMNS} | {
 }
 AMONG = "IN (SELECT value FROM json_each(?))"
 _ROWS_A_STATEMENT = (512, 32, 1)
-_REPLIES_SAMPLED = 3_000
+_REPLIES_SAMPLED = 2_000
 
 
 def as_json(values: Iterable[str] | pl.Series) -> str:
@@ -96,7 +96,10 @@ def sample_of_site(connection: sqlite3.Connection, site: int) -> pl.DataFrame:
         WHERE position IN ({query} AND position * 7919 % 10007 < ?)
         AND position = (SELECT min(position) FROM posts WHERE parent_id = reply.parent_id)"""
     threads = as_json(id for (id,) in connection.execute(firsts, (site, share)))
-    columns = {name: SHOWN[name] for name in ("id", "parent_id", "author", "created", "body")}
+    # Of a body, only whether it is very short matters.
+    columns = {name: name for name in ("id", "parent_id", "author", "created")} | {
+        "body": f"substr({BODY}, 1, 99)"
+    }
     where = f"id {AMONG} OR parent_id {AMONG}"
     return in_threads(pl.concat(select_posts(connection, columns, where, [threads] * 2, 4_000)))
 

@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import islice
 
 import numpy as np
+from numpy.typing import NDArray
 
 from threadwise.errors import NotFoundError
 from threadwise.routing.live.experts import records_among
@@ -133,23 +133,27 @@ class Adviser:
         names, candidates = matching.memory.history.users, max(n, CANDIDATES)
         while True:
             scored = self.router.score(matching, goal, candidates)
-            allowed = (
-                place
-                for place, user in enumerate(scored.users.tolist())
-                if names[user] not in skip and not self._only_chats(user)
-            )
-            kept = list(islice(allowed, n))
+            allowed = [place for place, user in enumerate(scored.users.tolist()) if names[user] not in skip]
+            kept: list[int] = []
+            # A few at a time, since the first nearly always do.
+            for start in range(0, len(allowed), 2 * n):
+                some = np.array(allowed[start : start + 2 * n])
+                kept += some[~self._only_chat(scored.users[some])][: n - len(kept)].tolist()
+                if len(kept) == n:
+                    break
             if len(kept) == n or len(scored.users) < candidates:
                 return Scored(scored.users[kept], scored.scores[kept], scored.chances[kept])
             candidates *= 4
 
-    def _only_chats(self, user: int) -> bool:
-        """Whether they reply to others but never answer, as a manager who passes questions on."""
+    def _only_chat(self, users: Ids) -> NDArray[np.bool_]:
+        """Whether each replies to others but never answers, as a manager who passes questions on."""
         memory = self.router.memory
-        rows = memory.history.postings.find(
-            Field.AUTHOR, np.array([user]), memory.habits.counted, _RECALLED
-        ).rows
-        return bool(memory.history.helps[rows].any() and not memory.is_answer(rows).any())
+        rows, places, _ = memory.history.postings.find(Field.AUTHOR, users, memory.habits.counted, _RECALLED)
+        replies, answers = (
+            np.bincount(places, counted, len(users))
+            for counted in (memory.history.helps[rows], memory.is_answer(rows))
+        )
+        return np.asarray((replies > 0) & (answers == 0))
 
     def _suggestion(
         self, user: int, score: float, chance: float | None, reasons: list[Reason], rows: list[int]
