@@ -52,7 +52,7 @@ def test_skimming_questions_changes_nothing(real_posts, labels):
         train(frame(*planted(labels, lambda answer: {"is_answer": answer}))).ranker if labels else UNTRAINED
     )
     posts = in_threads(real_posts("redash")).head(700)
-    assert ranker.judge(posts, explain=True).equals(ranker.rank(Evidence.of(posts), explain=True))
+    assert ranker.judge(posts, explain=True).equals(ranker.weigh(Evidence.of(posts), explain=True))
 
 
 def test_people_outrank_the_model_only_where_replies_are_shown():

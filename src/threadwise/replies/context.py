@@ -15,7 +15,7 @@ from threadwise.replies.evidence import Evidence
 from threadwise.replies.lexicon import Lexicon
 from threadwise.replies.linear import Linear, bundled
 from threadwise.replies.parsed_threads import Rows, in_batches
-from threadwise.replies.protocol import ORDERING, Floats, probability
+from threadwise.replies.protocol import Floats, probability
 from threadwise.replies.reasons import reasons
 from threadwise.replies.signals import Signals
 from threadwise.state import State
@@ -62,15 +62,11 @@ class ContextRanker:
         judged = [pl.DataFrame(schema=JUDGED | {"reasons": pl.List(pl.String)} if explain else JUDGED)]
         with progress.task("Reading replies", posts["parent_id"].count()) as advance:
             for batch in in_batches(posts):
-                judged.append(self.rank(Evidence.of(batch, self.embed, skim=True), explain=explain))
+                judged.append(self.weigh(Evidence.of(batch, self.embed, skim=True), explain=explain))
                 advance(judged[-1].height)
         return pl.concat(judged)
 
     def weigh(self, evidence: Evidence, *, explain: bool = False) -> pl.DataFrame:
-        """`rank`, with only what says whether each reply is an answer."""
-        return self.rank(evidence, explain=explain).drop(ORDERING)
-
-    def rank(self, evidence: Evidence, *, explain: bool = False) -> pl.DataFrame:
         """`judge`, for threads that are read already."""
         parsed, replies = evidence.parsed, evidence.parsed.is_reply
         detailed = self._in_enough_detail(evidence)
@@ -89,7 +85,9 @@ class ContextRanker:
             return judged
         unusual = {name: detailed.signals[name][replies] - usual for name, usual in self.linear.usual.items()}
         chosen = stands_out & _leads(merit, parsed.thread[replies])
-        return judged.hstack([reasons(log_odds, parts, unusual, chosen, own_fix).alias("reasons")])
+        return judged.hstack(
+            [reasons(log_odds, parts, unusual, chosen, own_fix & (vouched > 0.5)).alias("reasons")]
+        )
 
     def _counts(self, best: Floats, by_asker: NDArray[np.bool_]) -> NDArray[np.bool_]:
         """Where the chance of being the best may change the order."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 METHODS = ("context", "nb", "svm")
 # The columns of a judged frame that serve the order and the review lists, and are not shown.
-ORDERING = ("best", "vouched", "merit")
+_UNSHOWN = ("best", "vouched", "merit")
 LIKELY_BEST = "likeliest to be the best"
 # By the place in the order that each gives a reply. The replies that nobody has ruled on are at 2.
 _RULINGS = {0: "accepted as the answer", 1: "labelled as an answer", 3: "labelled as no answer"}
@@ -66,4 +66,4 @@ def _ordered(judged: pl.DataFrame, *first_by: str) -> pl.DataFrame:
     order = np.lexsort([*scores, *(judged[name].to_numpy() for name in first_by), starts[thread]])
     chances = pl.Series("probability", probability(judged["log_odds"].to_numpy()))
     columns = [chances if column.name == "log_odds" else column for column in judged]
-    return pl.DataFrame([column for column in columns if column.name not in ORDERING])[order]
+    return pl.DataFrame([column for column in columns if column.name not in _UNSHOWN])[order]
