@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from tests.replies.threads import ANSWER, planted, thread
+from tests.replies.threads import ANSWER, FAILS, GUESS, WORKS, planted, thread
 from threadwise.posts import to_table
 from threadwise.store.database import Store
 
@@ -37,9 +37,9 @@ def test_label_saves_each_key_and_can_undo(cli, store):
 
 
 def test_the_two_lists(cli, store):
-    store.add(to_table(KETTLE))
+    store.add(to_table(thread("q", (*GUESS, {"score": 5}), FAILS, ("c", ANSWER), WORKS)))
     for command in ("unmarked", "buried"):
-        assert [row["reply"] for row in json.loads(cli(command, "--format", "json").stdout)] == ["q.2"]
+        assert [row["reply"] for row in json.loads(cli(command, "--format", "json").stdout)] == ["q.3"]
 
 
 def test_evaluate(cli, store):

@@ -74,6 +74,7 @@ def test_what_worked_is_buried_under_popular_advice_that_failed(ending):
         [voted(GUESS, 3, is_answer=False), FAILS, HELP, WORKS],
         [GUESS, voted(FAILS, 5), HELP, voted(WORKS, 5)],
         [HELP, WORKS, voted(GUESS, 3)],
+        [voted(GUESS, 3), FAILS, (GUESS[0], ANSWER), WORKS],
     ],
     ids=[
         "one like",
@@ -84,6 +85,7 @@ def test_what_worked_is_buried_under_popular_advice_that_failed(ending):
         "no rival",
         "asker's",
         "read first",
+        "same user",
     ],
 )
 def test_nothing_is_buried(replies):

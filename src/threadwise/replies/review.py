@@ -57,7 +57,7 @@ def buried_answers(posts: pl.DataFrame, judged: pl.DataFrame, answers: Iterable[
     replies = _unmarked_replies(posts, judged).with_columns(
         pl.col("score").fill_null(0), competes=pl.coalesce("is_answer", counted), row=pl.int_range(pl.len())
     )
-    compared = pl.col("row", "posted", "best", "probability", "score")
+    compared = pl.col("row", "author", "posted", "best", "probability", "score")
     most_voted = (
         replies.filter("competes", ~_BY_ASKER, pl.col("probability") >= _PLAUSIBLE)
         .sort("score", "best", descending=True, maintain_order=True)
@@ -72,6 +72,8 @@ def buried_answers(posts: pl.DataFrame, judged: pl.DataFrame, answers: Iterable[
         .filter(
             pl.col("competes") | (_BY_ASKER & vouched),
             pl.col("row") > pl.col("top_row"),
+            # A user's second answer usually adds to their first.
+            (pl.col("author") != pl.col("top_author")).fill_null(True),
             vouched | (came_late & (pl.col("probability") >= _PLAIN)),
             best >= _TIMES_BETTER * pl.col("top_best"),
             # A reply that was voted down has not been overlooked.
