@@ -20,8 +20,10 @@ from threadwise.replies.choice import choice_signals
 from threadwise.replies.context import ContextRanker
 from threadwise.replies.evidence import Evidence
 from threadwise.replies.exchange import may_make
-from threadwise.replies.linear import Linear, bundled
+from threadwise.replies.likeness import Likeness
+from threadwise.replies.linear import Linear
 from threadwise.replies.regression import Regression, choice_loss, label_loss
+from threadwise.replies.signals import signals_on_arrival
 
 OUTPUT = Path(__file__).parents[1] / "src/threadwise/replies/bundled/best.json"
 MOVE_FREEDOM = {"bias": 3.0, "signals": 0.12, "wording": 3.0}
@@ -82,7 +84,11 @@ def learn_moves(evidence: Evidence) -> tuple[dict[str, Linear], dict[str, np.nda
     """Each move's model, and its log-odds for each post as they would be if the post's thread were new."""
     parsed = evidence.parsed
     # A move is read from the post and those before it. How long people take differs too much by forum.
-    known_on_arrival = {name: evidence.signals[name] for name in bundled("on_arrival").signals}
+    known_on_arrival = {
+        name: values
+        for name, values in signals_on_arrival(parsed, Likeness(parsed)).items()
+        if name not in ("delay", "pause")
+    }
     regression = Regression(
         replace(evidence, signals=known_on_arrival, bags={"wording": common_wording(evidence)}),
         Linear(),

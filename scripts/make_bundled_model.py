@@ -144,7 +144,6 @@ def main(dumps: list[Path]) -> None:
     embed = Embedder(Path(tempfile.gettempdir()) / "threadwise-bundled-embeddings.sqlite")
     for name, gather in {
         "whole_thread": Evidence.of,
-        "on_arrival": Evidence.on_arrival,
         "with_embeddings": partial(Evidence.of, embed=embed),
     }.items():
         model = json.dumps(learn(gather(posts)), indent=1, ensure_ascii=False)

@@ -18,7 +18,7 @@ def test_a_frame_needs_no_community_and_stores_nothing(tmp_path):
     posts = to_table(KETTLE + thread("lonely"))
     for source in (posts, posts.select("id", "parent_id", "author", "created", "title", "body")):
         replies = Community(tmp_path / "none").sort(source)
-        assert replies.columns == ["id", "parent_id", "probability", "reasons"]
+        assert replies.columns == ["id", "parent_id", "probability", "reasons", "facts"]
         assert replies["id"].to_list() == ["q.2", "q.1"]
     assert not list(tmp_path.iterdir())
 

@@ -3,6 +3,7 @@ import pytest
 
 from tests.replies.threads import ANSWER, FAILS, GUESS, OWN_FIX, WORKS, frame, planted, thread
 from threadwise.posts import in_threads
+from threadwise.present.replies import with_reasons
 from threadwise.replies.context import JUDGED, ContextRanker
 from threadwise.replies.evidence import Evidence
 from threadwise.replies.protocol import as_shown, best_first
@@ -13,7 +14,7 @@ UNTRAINED = ContextRanker.untrained()
 
 def shown(*replies):
     posts = frame(thread("q", *replies))
-    return as_shown(UNTRAINED.judge(posts, explain=True), posts).to_dicts()
+    return with_reasons(as_shown(UNTRAINED.judge(posts, explain=True), posts)).to_dicts()
 
 
 def ids(replies):
@@ -71,7 +72,7 @@ def test_people_outrank_the_model_only_where_replies_are_shown():
     ]
     assert not any("likeliest to be the best" in reply["reasons"] for reply in ordered)
     assert set(best_first(UNTRAINED.judge(frame(thread("q", *replies))))["id"][:2]) == {"q.1", "q.2"}
-    assert list(ordered[0]) == ["id", "parent_id", "probability", "reasons"]
+    assert list(ordered[0]) == ["id", "parent_id", "probability", "reasons", "facts"]
 
 
 def test_a_label_overrules_an_accepted_mark():
@@ -82,9 +83,7 @@ def test_a_mark_in_one_thread_leaves_the_others_alone():
     posts = frame(thread("m", GUESS, ("b", "Me too", {"accepted": True})), thread("q", GUESS, FAILS, OWN_FIX))
     ordered = as_shown(UNTRAINED.judge(posts, explain=True), posts)
     assert ordered["id"][:2].to_list() == ["m.2", "m.1"]
-    assert ordered[2:]["id", "reasons"].rows() == [
-        (r["id"], r["reasons"]) for r in shown(GUESS, FAILS, OWN_FIX)
-    ]
+    assert ordered[2:]["id", "facts"].rows() == [(r["id"], r["facts"]) for r in shown(GUESS, FAILS, OWN_FIX)]
 
 
 def test_quality_floor_on_marks_that_the_bundled_model_never_saw(real_posts, data):

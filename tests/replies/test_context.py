@@ -35,8 +35,8 @@ def test_a_late_answer_rises_with_its_reasons():
     replies = {row["id"]: row for row in best_first(UNTRAINED.judge(posts, explain=True)).to_dicts()}
     assert [id for id, reply in replies.items() if reply["probability"] > 0.5] == ["q.4"]
     assert next(iter(replies)) == "q.4"
-    assert "has the same problem" in replies["q.1"]["reasons"]
-    assert "written by the asker" in replies["q.3"]["reasons"]
+    assert "me_too" in replies["q.1"]["facts"]
+    assert "by_asker" in replies["q.3"]["facts"]
 
 
 def test_votes_marks_and_labels_are_no_signal():
@@ -92,7 +92,7 @@ def test_a_reply_with_no_words_of_its_own_is_no_answer(body):
     posts = frame(*planted(100, lambda answer: {"is_answer": not answer}))
     judged = train(posts).ranker.judge(frame(thread("q", ("a", body))), explain=True)
     assert judged["log_odds"][0] < -2
-    assert judged["reasons"].to_list() == [["no text of its own"]]
+    assert judged["facts"].to_list() == [["empty"]]
 
 
 def test_non_answers_alone_teach_nothing():

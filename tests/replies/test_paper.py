@@ -4,6 +4,7 @@ import pytest
 
 from tests.replies.threads import frame, planted, thread
 from threadwise.errors import NotFittedError
+from threadwise.present.replies import with_reasons
 from threadwise.replies.paper import PaperClassifier, Preprocessing
 
 
@@ -38,7 +39,7 @@ def test_a_planted_word_is_found_and_named(method):
     posts = frame(thread("q", ("a", "zorp"), ("b", "flim"), ("c", None), ("d", "🙂")))
     judged = PaperClassifier.from_state(model.to_state()).judge(posts, explain=True)
     assert (judged["log_odds"] > 0).to_list() == [True, False, False, False]
-    assert "zorp" in judged["reasons"][0][0]
+    assert with_reasons(judged)["reasons"][0][0].startswith("terms typical of answers: zorp")
 
 
 def test_one_kind_of_label_is_not_enough():

@@ -40,7 +40,7 @@ def sort(
     if replies.is_empty():
         say("There are no replies to sort.")
     if format is not Format.table:
-        return print_frame(replies, format)
+        return print_frame(replies if format is Format.json else replies.drop("facts"), format)
     for (thread, title), rows in groupby(replies.to_dicts(), lambda row: (row["parent_id"], row["title"])):
         cells = [
             (

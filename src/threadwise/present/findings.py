@@ -42,7 +42,9 @@ def queue_notes(shortfalls: Mapping[Shortfall, int] | None, older: int, is_all: 
     ]
     if older:
         questions = f"{'' if is_all else 'At least '}{counted(older, 'older question')}"
-        notes.append(f"{questions} {'is' if older == 1 else 'are'} still open. More --days would list them.")
+        notes.append(
+            f"{questions} {'is' if older == 1 else 'are'} still open. A longer period would list them."
+        )
     return notes
 
 

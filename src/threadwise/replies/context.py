@@ -59,7 +59,7 @@ class ContextRanker:
         return cls(bundled("with_embeddings" if embed else "whole_thread"), None, embed)
 
     def judge(self, posts: pl.DataFrame, *, explain: bool = False) -> pl.DataFrame:
-        judged = [pl.DataFrame(schema=JUDGED | {"reasons": pl.List(pl.String)} if explain else JUDGED)]
+        judged = [pl.DataFrame(schema=JUDGED | {"facts": pl.List(pl.String)} if explain else JUDGED)]
         with progress.task("Reading replies", posts["parent_id"].count()) as advance:
             for batch in in_batches(posts):
                 judged.append(self.weigh(Evidence.of(batch, self.embed, skim=True), explain=explain))
@@ -86,7 +86,7 @@ class ContextRanker:
         unusual = {name: detailed.signals[name][replies] - usual for name, usual in self.linear.usual.items()}
         chosen = stands_out & _leads(merit, parsed.thread[replies])
         return judged.hstack(
-            [reasons(log_odds, parts, unusual, chosen, own_fix & (vouched > 0.5)).alias("reasons")]
+            [reasons(log_odds, parts, unusual, chosen, own_fix & (vouched > 0.5)).alias("facts")]
         )
 
     def _counts(self, best: Floats, by_asker: NDArray[np.bool_]) -> NDArray[np.bool_]:

@@ -9,7 +9,7 @@ import polars as pl
 from threadwise.replies.likeness import Likeness, likeness_of_meaning
 from threadwise.replies.parsed_threads import ParsedThreads
 from threadwise.replies.protocol import Floats
-from threadwise.replies.signals import Signals, all_signals, signals_on_arrival
+from threadwise.replies.signals import Signals, all_signals
 from threadwise.text.embeddings import Embedder
 
 
@@ -39,9 +39,3 @@ class Evidence:
         # The products are about a twentieth the size of their factors.
         meaning = np.hstack([vectors, 0.7 * asked, 10 * vectors * asked])
         return cls(parsed, signals | likeness_of_meaning(parsed, vectors), bags, meaning)
-
-    @classmethod
-    def on_arrival(cls, posts: pl.DataFrame) -> Self:
-        """As `of`, but with only what was known of each reply when it was posted."""
-        parsed = ParsedThreads.of(posts, hindsight=False)
-        return cls(parsed, signals_on_arrival(parsed, Likeness(parsed)), {"wording": parsed.terms})

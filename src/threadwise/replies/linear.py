@@ -79,7 +79,7 @@ class Linear:
 
 @cache
 def bundled(name: str) -> Linear:
-    """`whole_thread`, `on_arrival` or `with_embeddings`, as scripts/make_bundled_model.py wrote it."""
+    """`whole_thread` or `with_embeddings`, as scripts/make_bundled_model.py wrote it."""
     return Linear(**bundled_weights(name))
 
 

@@ -86,7 +86,7 @@ class PaperClassifier:
         if not explain:
             return judged
         reasons = [self._reasons(terms, odds > 0) for terms, odds in zip(texts, log_odds, strict=True)]
-        return judged.with_columns(reasons=pl.Series(reasons, dtype=pl.List(pl.String)))
+        return judged.with_columns(facts=pl.Series(reasons, dtype=pl.List(pl.String)))
 
     def to_state(self) -> State:
         return vars(self) | {"weights": to_frame(self.weights), "preprocessing": asdict(self.preprocessing)}
@@ -99,10 +99,8 @@ class PaperClassifier:
     def _reasons(self, terms: Collection[str], is_answer: bool) -> list[str]:
         side = 1 if is_answer else -1
         telling = {term: push for term in terms if (push := side * self.weights.get(term, 0.0)) > 0}
-        strongest = ", ".join(heapq.nlargest(3, telling, key=telling.__getitem__))
-        return [f"terms typical of {'answers' if is_answer else 'other replies'}: {strongest}"] * bool(
-            telling
-        )
+        kind = "answer_term" if is_answer else "other_term"
+        return [f"{kind}:{term}" for term in heapq.nlargest(3, telling, key=telling.__getitem__)]
 
 
 def _naive_bayes(texts: list[list[str]], labels: Floats) -> tuple[list[str], Floats, float]:

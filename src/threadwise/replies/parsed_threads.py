@@ -48,14 +48,14 @@ class ParsedThreads:
     traits: dict[str, Floats]
 
     @classmethod
-    def of(cls, posts: pl.DataFrame, *, hindsight: bool = True, skim: bool = False) -> Self:
-        """Read a frame from `in_threads`. Without `hindsight`, nothing of a post depends on a later one.
+    def of(cls, posts: pl.DataFrame, *, skim: bool = False) -> Self:
+        """Read a frame from `in_threads`.
 
         To `skim` leaves questions without terms and cues, which no reply is judged by.
         """
         posts = posts[np.argsort(thread_numbers(posts), kind="stable")]
         bodies = [read_body(body) for body in posts["body"].to_list()]
-        _drop_signatures(bodies, posts, hindsight)
+        _drop_signatures(bodies, posts)
         texts, words, terms, forms, cues = [], [], [], [], []
         for title, parent, body in zip(
             posts["title"].to_list(), posts["parent_id"].to_list(), bodies, strict=True
@@ -191,7 +191,7 @@ def _form(text: str, length: float, body: Body) -> tuple[float, ...]:
     )
 
 
-def _drop_signatures(bodies: list[Body], posts: pl.DataFrame, hindsight: bool) -> None:
+def _drop_signatures(bodies: list[Body], posts: pl.DataFrame) -> None:
     """A signature is a short close under a rule, or closing lines that an author repeats in a thread."""
     last: dict[tuple[str, str], tuple[Body, str]] = {}
     for body, key in zip(bodies, posts.select("thread", "author").iter_rows(), strict=True):
@@ -207,5 +207,4 @@ def _drop_signatures(bodies: list[Body], posts: pl.DataFrame, hindsight: bool) -
             start = _SIGNATURE_START.search(text, len(text) - len(shared))
             if start and len(signature := text[start.start() :]) >= _SHORTEST_SIGNATURE:
                 body.text = text.removesuffix(signature)
-                if hindsight:
-                    earlier.text = earlier.text.removesuffix(signature)
+                earlier.text = earlier.text.removesuffix(signature)

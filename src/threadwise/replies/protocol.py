@@ -10,17 +10,18 @@ Floats = NDArray[np.float64]
 METHODS = ("context", "nb", "svm")
 # The columns of a judged frame that serve the order and the review lists, and are not shown.
 _UNSHOWN = ("best", "vouched", "merit")
-LIKELY_BEST = "likeliest to be the best"
+LIKELY_BEST = "likely_best"
 # By the place in the order that each gives a reply. The replies that nobody has ruled on are at 2.
-_RULINGS = {0: "accepted as the answer", 1: "labelled as an answer", 3: "labelled as no answer"}
+RULINGS = {0: "accepted", 1: "labelled_answer", 3: "labelled_other"}
 
 
 class Sorter(Protocol):
     def judge(self, posts: pl.DataFrame, *, explain: bool = False) -> pl.DataFrame:
         """For a frame from `in_threads`, each reply's `id`, `parent_id` and `log_odds` of being an answer.
 
-        Replies keep their order within a thread. `explain` adds `reasons`. A sorter whose order is not
-        that of the log-odds adds the `merit` to order by.
+         Replies keep their order within a thread. `explain` adds `facts`, the kinds of reason for each.
+        . A sorter whose order is not
+         that of the log-odds adds the `merit` to order by.
         """
 
 
@@ -47,14 +48,12 @@ def as_shown(judged: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
     ruling = pl.when(~label).then(3).when(pl.col("accepted").cast(pl.Boolean)).then(0).when(label).then(1)
     rulings = posts.select("id", ruling=ruling.otherwise(2))
     judged = judged.join(rulings, on="id", how="left", maintain_order="left")
-    if "reasons" in judged.columns:
-        said = pl.col("ruling").replace_strict(_RULINGS, default=None, return_dtype=pl.String)
-        guesses = pl.col("reasons").list.filter(pl.element() != LIKELY_BEST)
+    if "facts" in judged.columns:
+        said = pl.col("ruling").replace_strict(RULINGS, default=None, return_dtype=pl.String)
+        guesses = pl.col("facts").list.filter(pl.element() != LIKELY_BEST)
         overruled = (pl.col("ruling") < 2).any().over("parent_id") | said.is_not_null()
         judged = judged.with_columns(
-            reasons=pl.when(overruled)
-            .then(pl.concat_list(said, guesses).list.drop_nulls())
-            .otherwise("reasons")
+            facts=pl.when(overruled).then(pl.concat_list(said, guesses).list.drop_nulls()).otherwise("facts")
         )
     return _ordered(judged, "ruling").drop("ruling")
 

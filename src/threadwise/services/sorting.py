@@ -11,6 +11,7 @@ from threadwise.derived.registry import Registry
 from threadwise.derived.replies import PAPER_MODELS, RANKER, embedder
 from threadwise.errors import NotFoundError, ThreadwiseError
 from threadwise.posts import IS_QUESTION, SCHEMA, TimeLike, in_threads
+from threadwise.present.replies import with_reasons
 from threadwise.replies.context import ContextRanker
 from threadwise.replies.protocol import METHODS, PROBABILITY, Sorter, as_shown
 from threadwise.store.database import Store
@@ -29,7 +30,7 @@ class Sorting:
         self._store, self._derived = store, derived
 
     def sort(self, source: Threads, method: str = "context", *, with_text: bool = False) -> pl.DataFrame:
-        """Replies, best first within each thread: `id`, `parent_id`, `probability` and `reasons`.
+        """Each thread's replies, best first: `id`, `parent_id`, `probability`, `reasons` and their `facts`.
 
         An accepted reply leads, and labels outrank the model.
         `source` is a thread's id, or a file, URL or frame, which need no community. Nothing is stored.
@@ -37,7 +38,7 @@ class Sorting:
         """
         sorter = self._sorter(method)
         posts = self._read_threads(source)
-        replies = as_shown(sorter.judge(posts, explain=True), posts)
+        replies = with_reasons(as_shown(sorter.judge(posts, explain=True), posts))
         if not with_text:
             return replies
         shown = readable(posts)

@@ -79,6 +79,8 @@ class SortedReply(Shown):
     probability: float
     """That it answers the question."""
     reasons: list[str]
+    facts: list[str]
+    """The kind of each reason."""
 
 
 class Label(Given):
