@@ -24,7 +24,8 @@ _ACTS = {"+": "attempts", "?": "inquires", "-": "chats"}
 def labelled_posts() -> pl.DataFrame:
     """A frame from `in_threads` with each post's `source`, its `act` and the `status` after it.
 
-    `sampled` marks the forums' training threads. The further ones were picked for being hard.
+    Each thread runs to its last labelled post, and the labels of the others are null. `sampled` marks the
+    forums' training threads: the further ones were picked for being hard.
     """
     further = pl.read_csv(_HERE / "status_labels.csv", infer_schema=False).with_columns(sampled=False)
     synthetic, synthetic_labels = _synthetic()
@@ -32,7 +33,10 @@ def labelled_posts() -> pl.DataFrame:
     sources = {forum: real_posts(forum) for forum in FORUMS}
     sources |= {"mail": _mail(), "zulip": _zulip(), "synthetic": synthetic}
     posts = pl.concat(
-        in_threads(conform(posts)).join(labels.filter(source=source), on="id", maintain_order="left")
+        in_threads(conform(posts))
+        .join(labels.filter(source=source), on="id", how="left", maintain_order="left")
+        .filter(pl.col("status").backward_fill().over("thread").is_not_null())
+        .with_columns(pl.col("sampled").fill_null(False), source=pl.lit(source))
         for source, posts in sources.items()
     )
     own = ("id", "parent_id", "thread", "author", "asker")

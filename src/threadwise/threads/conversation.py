@@ -70,6 +70,17 @@ class Conversation:
         return self.is_reply & ~self.by_asker
 
     @cached_property
+    def roles(self) -> Floats:
+        """(posts, 2): `by_asker` and `by_other`, as numbers."""
+        return np.column_stack([self.by_asker, self.by_other]).astype(np.float64)
+
+    @cached_property
+    def nameless(self) -> Flags:
+        """Replies that may be the asker's, since neither they nor the question have an author."""
+        unknown = self.posts["author"].is_null().to_numpy()
+        return np.asarray(self.is_reply & unknown & unknown[self.question])
+
+    @cached_property
     def foreign(self) -> Flags:
         """Posts that the model cannot read. One too short to tell goes with the thread so far."""
         own = self.evidence.foreignness
@@ -90,11 +101,6 @@ class Conversation:
         exact = np.rint(values * _GRAIN).astype(np.int64)
         running = np.cumsum(exact, axis=0)
         return np.asarray((running - (running - exact)[self.question]) / _GRAIN)
-
-    def last_where(self, chosen: Flags, values: Floats) -> Floats:
-        """For (posts, columns), the values of the thread's latest chosen post before each, or zeros."""
-        latest = np.append(-1, np.maximum.accumulate(np.where(chosen, self.row, -1)))[:-1]
-        return np.where((latest >= self.question)[:, None], values[latest], 0)
 
 
 def by_thread(posts: pl.DataFrame) -> pl.DataFrame:

@@ -10,8 +10,9 @@ from threadwise.threads.steps import ANSWERS, Moves, Step
 
 # A thread is open from this chance on, whatever else is likelier: a hidden stuck asker is worse than a
 # spare entry.
-OPEN_FROM = 0.4
+OPEN_FROM = 0.35
 _OPEN, _WAITING, _ANSWERED, _SOLVED = range(4)
+_UNANSWERED = (Status.open, Status.waiting)
 
 
 class Facts(NamedTuple):
@@ -46,14 +47,24 @@ class Course:
 
     def take(self, post: Facts, step: Step) -> bool:
         """Move on by one post, and say whether it is an answer."""
-        attempts = (step.attempts or post.marked) if post.label is None else post.label
+        before = self.status
         if not post.aside or post.marked or post.label:
             self._believe(post, step)
-            self._conclude(post, attempts)
+            self._conclude(post)
         if post.corrected:
             self._correct(post.id, Status(post.corrected))
-        is_helper = not (post.is_question or post.by_asker or post.bot)
-        return attempts and is_helper and self.status != Status.not_a_question
+        if post.is_question or post.by_asker or post.bot or self.status == Status.not_a_question:
+            return False
+        if post.label is not None or post.marked:
+            answers = post.label is not False
+        elif post.aside or self.status in _UNANSWERED:
+            answers = False
+        else:
+            # The reply that gets a thread its first answer is one, whatever its words alone suggest.
+            answers = step.attempts or (before in _UNANSWERED and self.status == Status.answered)
+        if answers and self.status == Status.answered:
+            self.decided_by = post.id
+        return answers
 
     def _believe(self, post: Facts, step: Step) -> None:
         if post.marked:
@@ -71,7 +82,7 @@ class Course:
         if self.all_refused:
             self.belief = (1 - self.belief[_WAITING], self.belief[_WAITING], 0, 0)
 
-    def _conclude(self, post: Facts, attempts: bool) -> None:
+    def _conclude(self, post: Facts) -> None:
         if self.marked_by and not self.all_refused:
             self.status, self.confidence, self.decided_by = Status.solved, 1.0, self.marked_by
             return
@@ -82,12 +93,7 @@ class Course:
             self.status, self.confidence, self.decided_by = Status.not_a_question, tells, self.question.id
             return
         status = STATES[state]
-        renews = (
-            post.by_asker
-            if status == Status.open
-            else attempts and status == Status.answered and not post.by_asker
-        )
-        if post.is_question or renews or status != self.status:
+        if post.is_question or (post.by_asker and status == Status.open) or status != self.status:
             self.decided_by = post.id
         self.status, self.confidence = status, chances[state]
 

@@ -1,12 +1,12 @@
 """What is known of each post by itself: its terms, and a row of traits."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from threadwise.threads.cues import CUES, find_cues
+from threadwise.threads.cues import CUES, Found, find_cues
 from threadwise.threads.language import foreignness
 from threadwise.threads.reading import Forms, Reading, tokens
 from threadwise.threads.stream import Floats, Hashes, Rows, Stream, hashed, joined
@@ -26,65 +26,57 @@ class Evidence:
     traits: Floats
     foreignness: Floats
 
+    @property
+    def outline(self) -> Floats:
+        """The traits that count forms and marks, not cues."""
+        return self.traits[:, : -3 * len(CUES)]
+
     @classmethod
     def of(
         cls, posts: Sequence[Reading], titles: Sequence[str | None], categories: Sequence[str | None]
     ) -> Self:
+        """`titles` and `categories` are those of the first posts, and None for the others."""
         stream = Stream.of([post.tokens for post in posts])
         found = find_cues(stream)
-        forms = np.log1p(np.array([post.forms for post in posts], np.float64).reshape(-1, len(Forms._fields)))
-        opens, closes = stream.from_start <= _OPENING, stream.to_end < _CLOSE
-
-        is_word = stream.from_start > 0
-        pairs = joined(np.roll(stream.token, 1), stream.token)
-        cue_rows, cue_terms = (
-            stream.text[found.place],
-            joined(_CUE_TERMS[found.cue], found.doubted.astype(np.uint32)),
-        )
-        fields = [
-            (stream.text[is_word], stream.token[is_word]),
-            (stream.text[is_word], pairs[is_word]),
-            (stream.text[is_word & opens], stream.token[is_word & opens]),
-            (stream.text[is_word & closes], stream.token[is_word & closes]),
-            (stream.text[is_word & stream.asks], stream.token[is_word & stream.asks]),
-            (cue_rows, cue_terms),
-            (cue_rows[closes[found.place]], cue_terms[closes[found.place]]),
-            (
-                np.repeat(np.arange(len(posts)), len(Forms._fields)),
-                joined(_FORM_TERMS, np.ceil(forms).astype(np.uint32)).ravel(),
-            ),
-            _heading_terms(titles),
-            _heading_terms(categories),
-        ]
-
-        def cue_counts(chosen: np.ndarray) -> Floats:
-            cells = cue_rows[chosen] * len(CUES) + found.cue[chosen]
-            return (
-                np.bincount(cells, minlength=len(posts) * len(CUES)).reshape(-1, len(CUES)).astype(np.float64)
-            )
-
-        query = stream.is_one_of("?")
-        asking = stream.count(stream.asks & is_word)
-        counts = [
-            stream.count(query),
-            stream.count(query & closes),
-            stream.count(query & (stream.to_end < 2)),
-            stream.count(stream.is_one_of("!")),
-            asking,
-            stream.count(~stream.asks & is_word),
-            cue_counts(~found.doubted),
-            cue_counts(found.doubted),
-            cue_counts(~found.doubted & closes[found.place]),
-        ]
-        traits = np.column_stack(
-            [forms / 3, asking / stream.count(is_word).clip(1), np.log1p(np.column_stack(counts))]
-        )
+        forms = np.log1p(np.array([post.forms for post in posts], np.float64).reshape(-1, len(_FORM_TERMS)))
+        # A term weighs differently in each field.
+        fields = [*_body_terms(stream, found, forms), _heading_terms(titles), _heading_terms(categories)]
         return cls(
             np.concatenate([rows for rows, _ in fields]),
             np.concatenate([joined(terms, field) for field, (_, terms) in enumerate(fields)]),
-            traits,
+            np.column_stack([forms / 3, _marks(stream), _cue_counts(stream, found)]),
             foreignness(stream, [post.text for post in posts]),
         )
+
+
+def _body_terms(stream: Stream, found: Found, forms: Floats) -> Iterator[tuple[Rows, Hashes]]:
+    """Pairs of words; words anywhere, at each end and in questions; cues; and the sizes of the forms."""
+    is_word, closes = stream.from_start > 0, stream.to_end < _CLOSE
+    yield stream.text[is_word], stream.pairs[is_word]
+    for where in (is_word, stream.from_start <= _OPENING, closes, stream.asks):
+        yield stream.text[is_word & where], stream.token[is_word & where]
+    rows, cues = stream.text[found.place], joined(_CUE_TERMS[found.cue], found.doubted.astype(np.uint32))
+    yield rows, cues
+    yield rows[closes[found.place]], cues[closes[found.place]]
+    sizes = joined(_FORM_TERMS, np.ceil(forms).astype(np.uint32))
+    yield np.repeat(np.arange(stream.texts), len(_FORM_TERMS)), sizes.ravel()
+
+
+def _marks(stream: Stream) -> Floats:
+    """How much of each post asks, and where."""
+    is_word, query = stream.from_start > 0, stream.is_one_of("?")
+    asking, telling = stream.count(is_word & stream.asks), stream.count(is_word & ~stream.asks)
+    marks = (query, query & (stream.to_end < _CLOSE), query & (stream.to_end < 2), stream.is_one_of("!"))
+    counts = np.column_stack([asking, telling, *map(stream.count, marks)])
+    return np.column_stack([asking / (asking + telling).clip(1), np.log1p(counts)])
+
+
+def _cue_counts(stream: Stream, found: Found) -> Floats:
+    """How often each cue is meant, is doubted, and is meant at the close."""
+    cells = stream.text[found.place] * len(CUES) + found.cue
+    kinds = (~found.doubted, found.doubted, ~found.doubted & (stream.to_end[found.place] < _CLOSE))
+    counts = [np.bincount(cells[kind], minlength=stream.texts * len(CUES)) for kind in kinds]
+    return np.asarray(np.log1p(np.hstack([count.reshape(-1, len(CUES)) for count in counts])), np.float64)
 
 
 def _heading_terms(headings: Sequence[str | None]) -> tuple[Rows, Hashes]:
@@ -92,8 +84,7 @@ def _heading_terms(headings: Sequence[str | None]) -> tuple[Rows, Hashes]:
     rows = np.flatnonzero([bool(heading) for heading in headings])
     stream = Stream.of([tokens(heading) for heading in headings if heading])
     found, is_word = find_cues(stream), stream.from_start > 0
-    pairs = joined(np.roll(stream.token, 1), stream.token)
     return (
         rows[np.concatenate([stream.text[is_word], stream.text[is_word], stream.text[found.place]])],
-        np.concatenate([stream.token[is_word], pairs[is_word], _CUE_TERMS[found.cue]]),
+        np.concatenate([stream.token[is_word], stream.pairs[is_word], _CUE_TERMS[found.cue]]),
     )

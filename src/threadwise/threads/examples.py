@@ -44,6 +44,12 @@ class Examples:
         )
 
     @cached_property
+    def lasts(self) -> Flags:
+        """The posts that no other followed within a day."""
+        wait = pl.col("posted").shift(-1).over("thread") - pl.col("posted")
+        return self.talk.posts.select((wait > pl.duration(days=1)).fill_null(True)).to_series().to_numpy()
+
+    @cached_property
     def act(self) -> Rows:
         """As a place in `ACTS`: the label, or else what the change of status shows, or else -1."""
         before, after = self.before, self.status

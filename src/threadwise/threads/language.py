@@ -11,9 +11,11 @@ import stopwordsiso
 from threadwise.threads.reading import Reading
 from threadwise.threads.stream import Floats, Hashes, Stream, hashed, look_up
 
-_OTHER_LETTERS = re.compile(r"[^\W\d_a-zA-Z]+")
+_OTHER_LETTERS = re.compile(r"[\u00c0-\u00d6\u00d8-\u1fff\u3041-\ud7ff]+")
 # Scripts without spaces take about this many letters for a word.
 _WORD_LETTERS = 4
+# So many tokens of English would hold one of its common words.
+_SENTENCE = 12
 _ASKS = re.compile(
     r"(?:[?？؟]|(?:[すんたうの]か|かな|[吗嗎呢]|[니을할]까요?|[나가]요|ไหม))[\W\d]*$|^\W*¿|教えて(?:ください|下さい)"
 )
@@ -39,6 +41,8 @@ def foreignness(stream: Stream, texts: list[str]) -> Floats:
         places, word = look_up(words, stream.token)
         distinct = np.unique(stream.text[places] * len(words) + word)
         found += sign * np.bincount(distinct // len(words), minlength=stream.texts)
+    # A language that no list knows. Alone this decides nothing, since code and logs look the same.
+    found[(found == 0) & (stream.count(stream.from_start > 0) >= _SENTENCE)] = 0.6
     for row, text in enumerate(texts):
         if not text.isascii():
             runs = set(_OTHER_LETTERS.findall(text[:1000]))

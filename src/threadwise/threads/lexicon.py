@@ -1,6 +1,7 @@
 """What a post's terms say of it, by several linear models over one set of hashed terms."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -35,15 +36,6 @@ class Cells(NamedTuple):
     column: Rows
     value: Floats
 
-    def times(self, weights: NDArray[np.floating], rows: int) -> Floats:
-        """The product with (terms, columns)."""
-        return np.column_stack(
-            [
-                np.bincount(self.row, column.astype(np.float64)[self.column] * self.value, rows)
-                for column in weights.T
-            ]
-        )
-
 
 @dataclass(frozen=True)
 class Lexicon:
@@ -56,10 +48,15 @@ class Lexicon:
     bias: NDArray[np.floating]
 
     def scores(self, evidence: Evidence) -> Floats:
-        cells, traits = cells_of(evidence, self.terms, self.rarity), evidence.traits
-        return np.asarray(
-            cells.times(self.term_weights, len(traits)) + traits @ self.trait_weights + self.bias
-        )
+        """(posts, scores)."""
+        row, column, value = cells_of(evidence, self.terms, self.rarity)
+        posts = len(evidence.traits)
+        by_terms = [np.bincount(row, weights.take(column) * value, posts) for weights in self._by_score]
+        return np.asarray(np.column_stack(by_terms) + evidence.traits @ self.trait_weights + self.bias)
+
+    @cached_property
+    def _by_score(self) -> Floats:
+        return np.ascontiguousarray(self.term_weights.T, np.float64)
 
 
 def cells_of(evidence: Evidence, terms: Hashes, rarity: NDArray[np.floating]) -> Cells:

@@ -1,6 +1,6 @@
 """The status model: whether a thread seeks help, and how each reply moves it from one status to another."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cache
 from importlib.resources import files
 from typing import NamedTuple, Self
@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from threadwise.state import State
 from threadwise.threads.conversation import Conversation
-from threadwise.threads.lexicon import Lexicon
-from threadwise.threads.signals import answer_signals, purpose_signals, turn_signals
+from threadwise.threads.lexicon import SCORES, Lexicon
+from threadwise.threads.signals import purpose_signals, turn_signals
 from threadwise.threads.status import Status
 from threadwise.threads.stream import Floats
 
@@ -35,7 +35,7 @@ class Odds(NamedTuple):
 @dataclass(frozen=True)
 class StatusModel:
     lexicon: Lexicon
-    # A weight for each of `purpose_signals`, and for each of `answer_signals`.
+    # A weight for each of `purpose_signals`, and for each of `turn_signals`.
     purpose: NDArray[np.floating]
     answer: NDArray[np.floating]
     # For others' replies and then the asker's: (2, signals, state after) and (2, state before, state after).
@@ -51,24 +51,24 @@ class StatusModel:
         return cls.from_state(safetensors.numpy.load(files(__package__).joinpath(WEIGHTS_FILE).read_bytes()))
 
     def odds(self, talk: Conversation) -> Odds:
-        return self.odds_from(talk, self.lexicon.scores(talk.evidence))
-
-    def odds_from(self, talk: Conversation, scores: Floats) -> Odds:
+        scores = self.lexicon.scores(talk.evidence)
         tells = purpose_signals(talk, scores) @ self.purpose
         if self.places:
             tells += [sum(self.places.get(place, 0.0) for place in places) for places in talk.places]
         signals = turn_signals(talk, scores)
-        pull = np.where(talk.by_asker[:, None], signals @ self.turn[1], signals @ self.turn[0])
-        moves = pull[:, None, :] + self.habit[talk.by_asker.astype(np.intp)]
-        return Odds(tells, moves, answer_signals(talk, scores) @ self.answer)
+        own = talk.by_asker | talk.nameless & (scores[:, SCORES.index("own")] > 0)
+        pull = np.where(own[:, None], signals @ self.turn[1], signals @ self.turn[0])
+        moves = pull[:, None, :] + self.habit[own.astype(np.intp)]
+        return Odds(tells, moves, np.where(own, -np.inf, signals @ self.answer))
 
     def to_state(self) -> State:
-        return {name: value for name, value in vars(self).items() if name != "lexicon"} | vars(self.lexicon)
+        own = {name: value for name, value in vars(self).items() if name != "lexicon"}
+        return own | {part.name: getattr(self.lexicon, part.name) for part in fields(Lexicon)}
 
     @classmethod
     def from_state(cls, state: State) -> Self:
         own = dict(state)
-        return cls(Lexicon(**{name: own.pop(name) for name in Lexicon.__annotations__}), **own)
+        return cls(Lexicon(**{part.name: own.pop(part.name) for part in fields(Lexicon)}), **own)
 
 
 def chance(log_odds: Floats) -> Floats:

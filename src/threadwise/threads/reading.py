@@ -8,13 +8,20 @@ from threadwise.text.markup import read_body
 # What a post is doing shows in its opening and its close. The middle of a long one only costs time.
 _OPENING, _CLOSE = 600, 400
 _MENTION = re.compile(r"@(?<![\w.]@)\w[\w.-]*")
-_TOKEN = re.compile(r"[^\W_]+|[?!,@]|\.(?!\w)|\n\n|:-?[()dp](?!\w)")
+_OTHER_MARKS = re.compile(r"[^\x00-\x7f\w]")
+_SMILEY = re.compile(r":-?[()dp](?!\w)")
+_FULL_STOP = re.compile(r"\.(?!\w)")
+# A zero stands for a sentence's end until the dots inside words are gone.
+_SPACED = {"\n\n": " \0 ", "?": " ? ", "!": " ! ", ",": " , ", "+1": "plusone"}
+_KEPT = bytes(code if code > 127 or chr(code).isalnum() or chr(code) in "?!,@" else 32 for code in range(256))
+_ONLY_TOKENS = b"." + _KEPT[1:]
 _PICTURE = re.compile(r"<img (?![^>]*emoji)|!\[|\[img")
 _LIST_FOOTER = re.compile(r"\[\[alternative HTML[^\]]*\]\]")
-# A farewell on a line of its own, and the few lines of name and address below it.
+_LONGEST_SIGN_OFF = 300
+# A farewell on a line of its own. Only a name and an address follow it.
 _SIGN_OFF = re.compile(
-    r"\n[ \t]*(?:(?:best|kind|warm|with)\s)?(?:regards|wishes|sincerely|best|cheers)[,.!]?[ \t]*\n.{0,300}\Z",
-    re.I | re.S,
+    r"\n[ \t]*(?:(?:best|kind|warm|with)\s)?(?:regards|wishes|sincerely|best|cheers)[,.!]?[ \t]*\n",
+    re.I,
 )
 
 
@@ -32,27 +39,35 @@ class Forms(NamedTuple):
 class Reading(NamedTuple):
     # The author's own prose.
     text: str
-    tokens: list[str]
+    tokens: list[bytes]
     forms: Forms
 
 
 def read_post(source: str | None) -> Reading:
     body = read_body(source)
-    text = _SIGN_OFF.sub("", _LIST_FOOTER.sub("", body.text)).rstrip()
+    text = _LIST_FOOTER.sub("", body.text)
+    if sign_off := _SIGN_OFF.search(text, len(text) - _LONGEST_SIGN_OFF):
+        text = text[: sign_off.start()]
     pictures = bool(source and _PICTURE.search(source))
-    return read_prose(text, sum(map(len, body.code)), len(body.quotes), len(body.links), pictures)
+    return read_prose(text.rstrip(), sum(map(len, body.code)), len(body.quotes), len(body.links), pictures)
 
 
 def read_prose(text: str, *other_forms: int) -> Reading:
     said = tokens(text if len(text) <= _OPENING + _CLOSE else f"{text[:_OPENING]}\n\n{text[-_CLOSE:]}")
-    return Reading(text, said, Forms(len(text), said.count("@"), *other_forms))
+    return Reading(text, said, Forms(len(text), said.count(b"@"), *other_forms))
 
 
 def with_title(post: Reading, title: str) -> Reading:
-    return Reading(f"{title}\n\n{post.text}", [*tokens(title), ".", *post.tokens], post.forms)
+    return Reading(f"{title}\n\n{post.text}", [*tokens(title), b".", *post.tokens], post.forms)
 
 
-def tokens(text: str) -> list[str]:
+def tokens(text: str) -> list[bytes]:
     """Lower-case words without apostrophes, and the marks that part sentences. A mention is a bare `@`."""
-    text = text.lower().replace("'", "").replace("’", "").replace("+1", "plusone")
-    return _TOKEN.findall(_MENTION.sub("@", text) if "@" in text else text)
+    text = text.lower().replace("'", "").replace("’", "")
+    if not text.isascii():
+        text = _OTHER_MARKS.sub(" ", text)
+    text = _FULL_STOP.sub(" \0 ", _SMILEY.sub(" smiley ", _MENTION.sub(" @ ", text)))
+    for mark, spaced in _SPACED.items():
+        text = text.replace(mark, spaced)
+    # Splitting bytes is several times quicker than finding each word with a pattern.
+    return text.encode().translate(_ONLY_TOKENS).split()

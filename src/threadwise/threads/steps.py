@@ -18,6 +18,8 @@ ANSWERS: Moves = [[0, 0, 1, 0], [0, 0, 1, 0], [0, 0, 1, 0], [0, 0, 0, 1]]
 # What who posted says of a reply that can't be read. It never makes a thread solved.
 _LIKELY_ANSWERS: Moves = [[0.2, 0.1, 0.7, 0], [0.1, 0.2, 0.7, 0], [0, 0, 1, 0], [0, 0, 0, 1]]
 _LIKELY_NEEDS: Moves = [[0.9, 0, 0.1, 0], [0.9, 0, 0.1, 0], [0.6, 0, 0.4, 0], [0.6, 0, 0.4, 0]]
+# Crediting someone with an answer that they did not give is worse than missing one.
+_ANSWER_FROM = 0.6
 
 
 class Step(NamedTuple):
@@ -46,7 +48,12 @@ def _read_steps(model: StatusModel, posts: pl.DataFrame) -> Iterator[Step]:
     odds = model.odds(talk)
     unread = talk.foreign | posts["body"].is_null().to_numpy()
     tells = np.where(unread[talk.question], 0, chance(odds.tells)).tolist()
-    judged = zip(shares(odds.moves).tolist(), (odds.answers > 0).tolist(), unread.tolist(), strict=True)
+    judged = zip(
+        shares(odds.moves).tolist(),
+        (chance(odds.answers) >= _ANSWER_FROM).tolist(),
+        unread.tolist(),
+        strict=True,
+    )
     for row, (moves, attempts, is_unread) in enumerate(judged):
         if is_unread:
             attempts = may_answer(talk.readings[row])

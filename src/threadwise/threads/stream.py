@@ -27,12 +27,16 @@ def joined(first: Hashes, second: Hashes | int) -> Hashes:
 
 def look_up(keys: Hashes, wanted: Hashes) -> tuple[Rows, Rows]:
     """Which of `wanted` are among the sorted `keys`, and where."""
-    places = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
-    found = np.flatnonzero(keys[places] == wanted)
-    return found, places[found]
+    # Searching is slow, and the first bits of a hash rule most out.
+    sieve = np.zeros(1 << 16, np.bool_)
+    sieve[keys >> 16] = True
+    likely = np.flatnonzero(sieve.take(wanted >> 16))
+    places = np.searchsorted(keys[:-1], wanted[likely])
+    found = keys[places] == wanted[likely]
+    return likely[found], places[found]
 
 
-_STOP, _BREAK, _QUERY, _BANG = hashed([".", "\n\n", "?", "!"])
+_STOP, _QUERY, _BANG = hashed([".", "?", "!"])
 
 
 @dataclass(frozen=True)
@@ -51,10 +55,9 @@ class Stream:
     asks: Flags
 
     @classmethod
-    def of(cls, texts: Sequence[list[str]]) -> Self:
+    def of(cls, texts: Sequence[list[bytes]]) -> Self:
         lengths = np.fromiter(map(len, texts), np.intp) + 1
-        token = hashed(chain.from_iterable([".", *text] for text in texts))
-        token[token == _BREAK] = _STOP
+        token = np.fromiter(map(crc32, chain.from_iterable([b".", *text] for text in texts)), np.uint32)
         text = np.repeat(np.arange(len(texts)), lengths)
         from_start = np.arange(len(token)) - (np.cumsum(lengths) - lengths)[text]
         ends = (token == _STOP) | (token == _QUERY) | (token == _BANG)
@@ -62,9 +65,16 @@ class Stream:
         plain = np.where(ends, _STOP, token)
         return cls(len(texts), token, plain, text, from_start, lengths[text] - from_start - 1, asks)
 
+    @property
+    def pairs(self) -> Hashes:
+        """Each token with the one before it."""
+        return joined(np.roll(self.token, 1), self.token)
+
     def count(self, chosen: Flags) -> Floats:
         """How many of each text's tokens are chosen."""
         return np.bincount(self.text[chosen], minlength=self.texts).astype(np.float64)
 
     def is_one_of(self, *words: str) -> Flags:
-        return np.isin(self.token, hashed(words))
+        chosen = np.zeros(len(self.token), np.bool_)
+        chosen[look_up(np.sort(hashed(words)), self.token)[0]] = True
+        return chosen

@@ -10,15 +10,17 @@ from sklearn.linear_model import LogisticRegression
 from threadwise.threads.examples import Examples
 from threadwise.threads.lexicon import SCORES, Lexicon, cells_of
 from threadwise.threads.model import STATES, StatusModel
-from threadwise.threads.signals import answer_signals, purpose_signals, turn_signals
+from threadwise.threads.signals import purpose_signals, turn_signals
 from threadwise.threads.stream import Flags, Floats, Hashes
 
 # A term that fewer users wrote may be someone's name or sentence.
-_LEAST_AUTHORS = 3
+_LEAST_AUTHORS = 5
 _FOLDS = 5
-_TERM_FREEDOM, _TURN_FREEDOM = 4.0, 0.3
+_TERM_FREEDOM, _TURN_FREEDOM = 6.0, 0.1
 # Scaling an input up lets its weight stray further from zero.
-_TRAIT_SCALE, _HABIT_SCALE = 0.15, 3.0
+_TRAIT_SCALE, _HABIT_SCALE = 0.08, 3.0
+# A status that stands for a day is the one that people see, so it counts for this many that soon pass.
+_LASTING = 3
 
 
 def train(examples: Examples, chosen: Flags | None = None) -> StatusModel:
@@ -46,10 +48,10 @@ def train(examples: Examples, chosen: Flags | None = None) -> StatusModel:
         weights[-1],
     )
 
+    signals = turn_signals(talk, scores)
     known, acts = chosen & (examples.status >= 0), chosen & (examples.act >= 0)
     purpose = _fit(purpose_signals(talk, scores)[known], examples.status[known] == len(STATES), 1.0)[0]
-    answer = _fit(answer_signals(talk, scores)[acts], examples.tasks["attempts"][1][acts], 1.0)[0]
-    signals = turn_signals(talk, scores)
+    answer = _fit(signals[acts], examples.tasks["attempts"][1][acts], _TURN_FREEDOM)[0]
     turns = np.stack(
         [_fit_turns(examples, signals, chosen & role) for role in (talk.by_other, talk.by_asker)]
     )
@@ -69,7 +71,9 @@ def _vocabulary(examples: Examples, chosen: Flags) -> tuple[Hashes, Floats]:
         .filter(pl.col("author") >= _LEAST_AUTHORS)
         .sort("term")
     )
-    return used["term"].to_numpy(), (np.log(chosen.sum() / used["row"].to_numpy()) + 1).astype(np.float16)
+    return used["term"].to_numpy(), np.sqrt(np.log(chosen.sum() / used["row"].to_numpy()) + 1).astype(
+        np.float16
+    )
 
 
 def _fit_scores(examples: Examples, inputs: sparse.csr_array, chosen: Flags) -> Floats:
@@ -88,12 +92,14 @@ def _fit_turns(examples: Examples, signals: Floats, chosen: Flags) -> Floats:
     rows = chosen & examples.moves
     inputs = np.column_stack([signals[rows], np.eye(len(STATES))[examples.before[rows]] * _HABIT_SCALE])
     weights = np.zeros((inputs.shape[1], len(STATES)))
-    weights[-len(STATES) :] = -10
-    weights[:, np.unique(examples.status[rows])] = _fit(inputs, examples.status[rows], _TURN_FREEDOM).T
+    weights[-len(STATES) :] = -100
+    weights[:, np.unique(examples.status[rows])] = _fit(
+        inputs, examples.status[rows], _TURN_FREEDOM, np.where(examples.lasts[rows], _LASTING, 1.0)
+    ).T
     return weights
 
 
-def _fit(inputs: Floats, classes: np.ndarray, freedom: float) -> Floats:
+def _fit(inputs: Floats, classes: np.ndarray, freedom: float, counts: Floats | None = None) -> Floats:
     return np.asarray(
-        LogisticRegression(C=freedom, fit_intercept=False, max_iter=500).fit(inputs, classes).coef_
+        LogisticRegression(C=freedom, fit_intercept=False, max_iter=500).fit(inputs, classes, counts).coef_
     )
