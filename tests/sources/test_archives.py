@@ -109,3 +109,23 @@ def test_text_that_names_no_encoding_needs_no_option(write, name):
     assert (
         read_posts(write(name, source(name, text=f'"{text}"').encode("koi8-r")))["body"][0].strip('"') == text
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "option"),
+    [
+        ("Posts.xml", {"date_order": "dmy"}),
+        ("1.eml", {"columns": {"body": "x"}}),
+        ("page.html", {"tag_separator": ","}),
+    ],
+)
+def test_an_option_is_refused_unless_some_source_heeds_it_but_still_synced_with(
+    write, community, name, option
+):
+    file = write(name, source(name))
+    with pytest.raises(ThreadwiseError, match="would change nothing"):
+        community.import_(file, **option)
+    table = write("posts.csv", "id,created,title,x\n900,2024-03-04,Other,Text\n")
+    community.import_(file, table, **option)
+    write(name, source(name) + "\n")
+    assert community.import_().unchanged

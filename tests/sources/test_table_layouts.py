@@ -1,6 +1,7 @@
 """Synthetic threads, in the shapes that exports give them."""
 
 import json
+import re
 
 import polars as pl
 import pytest
@@ -252,3 +253,44 @@ def test_what_is_not_read_is_refused_for_its_true_reason(write, name, content, m
 def test_nested_replies_that_cannot_be_read_are_not_passed_over_in_silence(write, community):
     tally = community.import_(write("posts.json", [QUESTION | {"replies": [{"wer": "bob", "was": "Seal."}]}]))
     assert "replies in" in tally.problems[0] and "wer, was" in tally.problems[0]
+
+
+def test_replies_keep_their_ids_when_their_table_is_later_read_alone(write, community, imported):
+    answers = ANSWERS.replace("question_id", "parent_id")
+    files = write("questions.csv", QUESTIONS), write("answers.csv", answers)
+    before = imported(*files)
+    assert before.filter(pl.col("accepted"))["body"].to_list() == ["z"]
+    write("answers.csv", answers + "4,2,ann,2024-03-06,w\n")
+    assert (tally := community.import_()).added == 1 and not (tally.updated or tally.problems)
+    community.drop_source(files[1])
+    for file in files:
+        after = imported(file)
+        assert after[:5].equals(before) and joined(after)[5:] == [("w", "b", "ann")]
+
+
+@pytest.mark.parametrize(
+    ("parents", "cause"),
+    [
+        (["post_1", "post_1", "post_2"], "'post_1' for the id '1'"),
+        (["https://example.org/t/1/"] * 3, "for the id '1'"),
+        (["ann", "ann", "bob"], "is a user"),
+        (["1.1E+18", "1.2E+18", "1"], "spreadsheet has rounded"),
+        (["top"] * 3, "All name 'top'"),
+        (["70", "71", "1"], "another file.*--column thread=NAME"),
+    ],
+)
+def test_replies_that_join_no_question_are_reported_with_the_likely_cause(write, community, parents, cause):
+    table = "id,parent_id,author,created,body\n1,,ann,2024-03-01,a\n2,,bob,2024-03-01,b\n"
+    table += "".join(f"1{row},{parent},cy,2024-03-02,r\n" for row, parent in enumerate(parents))
+    [problem] = community.import_(write("posts.csv", table)).problems
+    assert re.search(f"of the 3 replies in .*posts.csv join no question.*{cause}", problem)
+
+
+def test_replies_may_wait_for_a_later_file_or_join_stored_questions(write, community, imported):
+    replies = "id,parent_id,author,created,body\n{},1,cy,2024-03-03,x\n"
+    assert community.import_(write("early.csv", replies.format(7))).problems
+    assert not community.import_(
+        write("questions.csv", "id,parent_id,author,created,body\n1,,a,2024-03-01,a")
+    ).problems
+    assert not community.import_(write("late.csv", replies.format(8))).problems
+    assert [question for _, question, _ in joined(imported())] == [None, "a", "a"]

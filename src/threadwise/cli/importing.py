@@ -52,7 +52,7 @@ def import_(
         str | None, typer.Option(metavar="ZONE", help="Of times that name none. UTC by default.")
     ] = None,
     encoding: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Of a text table, such as cp1252.")
+        str | None, typer.Option(metavar="NAME", help="Of text that is not Unicode, such as cp1252.")
     ] = None,
     tag_separator: Annotated[
         str | None, typer.Option(metavar="TEXT", help="What stands between tags.")

@@ -27,6 +27,8 @@ class _Request:
     options: "SourceOptions"
     site: str | None
     full: bool
+    # False in a sync, whose options were accepted once.
+    is_new: bool = True
 
 
 class Ingest:
@@ -67,6 +69,8 @@ class Ingest:
             raise ThreadwiseError("Each source is synced with its own options. To change them, name it.")
         else:
             whole = self._sync(full, tally)
+        for name in whole:
+            tally.problems += self._store.sources.stray_replies(name)
         gone = {post for name in whole for post in self._store.sources.gone(name)}
         if gone and full and (yes(len(gone)) if callable(yes) else yes):
             tally.deleted += self._store.delete(gone)
@@ -99,9 +103,11 @@ class Ingest:
         from threadwise.sources.recognise import (
             is_address,
             is_dump,
+            is_numbered_apart,
             name_of,
             reads_all_or_fails,
             recognise_all,
+            refuse_idle_options,
         )
 
         options, problems = request.options, len(tally.problems)
@@ -116,6 +122,12 @@ class Ingest:
             Remembered(name, asdict(options), None if is_address(name) else _stamp(Path(name)), request.site)
             for name in lasting
         ]
+        known = {}
+        with suppress(NotFoundError):
+            known = self._store.sources.numbered_apart()
+        readers = recognise_all(sources, options, known)
+        if request.is_new:
+            refuse_idle_options(readers, options)
         pulls = [
             Pull(
                 name,
@@ -126,9 +138,12 @@ class Ingest:
                 is_lasting=name in lasting,
                 is_dump=is_dump(reader),
             )
-            for name, reader in zip(map(name_of, sources), recognise_all(sources, options, {}), strict=True)
+            for name, reader in zip(map(name_of, sources), readers, strict=True)
         ]
         self._store_pulls(pulls, remembered, tally)
+        for one in pulls:
+            if one.is_lasting:
+                self._store.sources.note_numbering(one.name, is_numbered_apart(one.source))
         whole = [one for one in pulls if len(tally.problems) == problems or reads_all_or_fails(one.source)]
         if request.full and len(whole) < len(pulls):
             tally.problems.append("Nothing is removed from a source that could not be read whole.")
@@ -177,7 +192,7 @@ class Ingest:
                     SourceOptions(**source.options), table=TableOptions(**source.options["table"])
                 )
                 try:
-                    whole += self._pull([name], _Request(options, source.site, full), tally)
+                    whole += self._pull([name], _Request(options, source.site, full, is_new=False), tally)
                 except ThreadwiseError as error:
                     failures.append(str(error))
         if failures:

@@ -91,7 +91,14 @@ def is_dump(reader: Source) -> bool:
 
 def reads_all_or_fails(reader: Source) -> bool:
     """Whether its `problems` are only notes on how it was read. Other sources' tell what they left unread."""
-    return isinstance(_unpacked(reader), Table | Tables) or is_dump(reader)
+    from threadwise.sources.mail.files import Archives
+
+    inner = _unpacked(reader)
+    return (
+        not inner.notes
+        if isinstance(inner, Tables)
+        else isinstance(inner, Table | Archives) or is_dump(inner)
+    )
 
 
 def refuse_idle_options(readers: Sequence[Source], options: SourceOptions) -> None:

@@ -57,6 +57,7 @@ def refuse_other_posts(pairs: pl.DataFrame) -> None:
     if (others := other_posts(pairs)).height:
         raise ThreadwiseError(
             f"{describe_clash(others)} If they are from different sites, name the new one with --site NAME. "
+            "If one table has the questions and another their replies, give both in one import. "
             "Otherwise give every question and reply an id of its own."
         )
 

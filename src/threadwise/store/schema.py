@@ -93,6 +93,7 @@ CREATE TABLE sources (
     stamp TEXT,                    -- of a file, as it was last read
     chosen_site TEXT,
     cursor TEXT,
+    numbered_apart INTEGER,        -- whether its replies' ids are counted apart from its questions'
     dump_of INTEGER,               -- the site that it is a dump of
     pass INTEGER NOT NULL DEFAULT 0  -- how often it was read from its start
 );

@@ -6,9 +6,12 @@ from datetime import datetime
 from typing import Any
 
 from threadwise.sources.protocol import Cursor
+from threadwise.sources.stray_replies import stray_replies_note
 from threadwise.store.connections import Connections
 from threadwise.store.erasures import Erasures
-from threadwise.store.rows import clock_milliseconds, from_milliseconds
+from threadwise.store.rows import AMONG, as_json, clock_milliseconds, from_milliseconds
+
+_PARENTS_COMPARED = 200
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,32 @@ class Sources:
             number = self._database.value("SELECT number FROM sources WHERE name = ?", name)
             self._database.execute("DELETE FROM deliveries WHERE source = ?", number)
             self._database.execute("DELETE FROM sources WHERE number = ?", number)
+
+    def numbered_apart(self) -> dict[str, bool]:
+        """For each table that was read, whether its replies' ids are counted apart from its questions'."""
+        rows = self._database.rows("SELECT name, numbered_apart FROM sources WHERE numbered_apart NOT NULL")
+        return {name: bool(apart) for name, apart in rows}
+
+    def note_numbering(self, name: str, apart: bool | None) -> None:
+        self._set(name, "numbered_apart = ?", apart)
+
+    def stray_replies(self, name: str) -> list[str]:
+        """A note with the likely cause, if most of this source's replies join no stored question."""
+        database = self._database
+        its_replies = """FROM posts AS reply CROSS JOIN deliveries USING (position)
+            WHERE source = (SELECT number FROM sources WHERE name = ?) AND parent_id NOT NULL"""
+        missing = database.rows(
+            f"""SELECT parent_id, count(*) {its_replies} AND parent_id NOT IN deleted_posts
+            AND NOT EXISTS (SELECT 1 FROM posts WHERE id = reply.parent_id) GROUP BY 1""",
+            name,
+        )
+        strays = sum(count for _, count in missing)
+        if not strays or 2 * strays <= (replies := database.value(f"SELECT count(*) {its_replies}", name)):
+            return []
+        parents = [parent for parent, _ in missing[:_PARENTS_COMPARED]]
+        questions = database.column("SELECT id FROM posts WHERE parent_id IS NULL")
+        users = database.column(f"SELECT DISTINCT author FROM posts WHERE author {AMONG}", as_json(parents))
+        return [stray_replies_note(name, strays, replies, parents, questions, users)]
 
     def cursor(self, name: str) -> Cursor | None:
         cursor: Cursor | None = json.loads(

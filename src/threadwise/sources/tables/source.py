@@ -10,6 +10,7 @@ import polars as pl
 
 from threadwise import progress
 from threadwise.errors import ThreadwiseError
+from threadwise.posts import to_table
 from threadwise.sources.protocol import Batch, Cursor
 from threadwise.sources.stack_exchange_rows import posts_batch
 from threadwise.sources.tables import cells
@@ -52,6 +53,8 @@ class Table:
     heeds: tuple[str, ...] = TYPED_OPTIONS
     # Whether its replies are numbered apart from the questions. None leaves that to what it shows when read.
     apart: bool | None = None
+    # The accepted replies that tables of questions have named, shared with the tables of their replies.
+    marks: list[pl.DataFrame] | None = None
     site: None = None
 
     def rows(self, reader: TableReader) -> Iterator[pl.DataFrame]:
@@ -82,6 +85,10 @@ class Table:
                     yield replace(batch, problems=reader.all_notes()) if start == 0 else batch
                     start += height
                     advance(height)
+                    if self.marks is not None and batch.accepted_replies is not None:
+                        self.marks.append(batch.accepted_replies)
+        if self.marks and "accepted_reply" not in reader.names:
+            yield Batch(to_table([]), accepted_replies=pl.concat(self.marks))
 
     def _typed(self, facts: pl.DataFrame, reader: TableReader) -> pl.DataFrame:
         for name in facts.drop(*_POSITIONS, "id", "kind", "hidden", SUBJECT, strict=False).columns:

@@ -25,6 +25,9 @@ def join_up(tables: Sequence[Table], *, known_apart: bool = False) -> None:
     )
     if not (questions and replies):
         return
+    marks: list[pl.DataFrame] = []
+    for table in questions + replies:
+        table.marks = marks
     asked = pl.concat(_column(table, "id") for table in questions)
     # Where its thread ids name the other table's rows, a table's first post of a thread is no question.
     is_apart = (
