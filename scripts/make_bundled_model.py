@@ -1,6 +1,6 @@
 """Make src/threadwise/replies/bundled/, the reply models that need no community.
 
-    uv run --extra embeddings python scripts/make_bundled_model.py DUMP...
+    uv run python scripts/make_bundled_model.py DUMP...
 
 It learns from the synthetic threads beside this script, and from Stack Exchange dumps (folders or .7z
 files with comments), whose answers count as answers and whose comments do not.

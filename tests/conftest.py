@@ -11,7 +11,10 @@ from hypothesis import settings
 
 from threadwise import Community
 from threadwise.posts import conform
+from threadwise.text import encoder
 
+# So that no test needs the network, but those that ask for `with_vectors`.
+os.environ["THREADWISE_VECTORS"] = "off"
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
@@ -37,6 +40,16 @@ def sample(tmp_path_factory):
     community = Community(tmp_path_factory.mktemp("sample"))
     community.make_sample()
     return community
+
+
+@pytest.fixture
+def with_vectors(monkeypatch):
+    """Turns question vectors on, with the real model."""
+    monkeypatch.delenv("THREADWISE_VECTORS")
+    try:
+        encoder.fetch()
+    except encoder.NoEncoderError as error:
+        pytest.skip(str(error))
 
 
 @pytest.fixture

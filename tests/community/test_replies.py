@@ -73,8 +73,7 @@ def test_the_least_certain_unlabelled_replies_come_first(tmp_path):
     assert not offered.filter(pl.col("text").str.contains("zorp")).height
 
 
-def test_embeddings_find_an_answer_that_shares_no_word_with_its_question(tmp_path):
-    pytest.importorskip("onnxruntime")
+def test_embeddings_find_an_answer_that_shares_no_word_with_its_question(tmp_path, with_vectors):
     replies = ("a", "Simmer lentils with cumin"), ("b", "Patch punctured inner tubes")
     community = community_of(tmp_path, thread("q", *replies, question="My bicycle has a flat tyre"))
 

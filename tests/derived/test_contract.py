@@ -13,10 +13,12 @@ import pytest
 from tests.community.forums import ANSWER, ME_TOO, question, reply, table, traces
 from threadwise import Community
 from threadwise.derived.kinds import KINDS
+from threadwise.derived.links import Links
 from threadwise.derived.questions import QUESTIONS
 from threadwise.derived.statuses import DECIDING_WORDS, TURNS_TABLE
 from threadwise.derived.thread_table import ThreadTable
 from threadwise.derived.topics import FittedTopics
+from threadwise.derived.vectors import Embedded
 from threadwise.routing.protocol import Question
 from threadwise.sources.sample import sample_posts
 from threadwise.text.embeddings import Embedder
@@ -46,6 +48,10 @@ def use(community, kind):
         return dict(zip(ranking.users, plain(ranking.scores), strict=True))
     if isinstance(value, FittedTopics):
         return plain(value.model.posts.sort("id"))
+    if isinstance(value, Links):
+        return plain({"rows": value.rows, "addresses": value.addresses.sort("key", "target")})
+    if isinstance(value, str | Embedded):
+        return plain(value)
     if isinstance(value, Embedder):
         return plain(vars(value).values())
     return plain(value if isinstance(value, pl.DataFrame) else kind.to_state(value))
@@ -78,7 +84,12 @@ def fitted(folder):
                 is_answer=False,
             ),
             reply(
-                f"m{n}.3", str(n + 1), 400, f"{MARKER}id", f"{ANSWER} {MARKER}", author_name=f"{MARKER} Name"
+                f"m{n}.3",
+                str(n + 1),
+                400,
+                f"{MARKER}id",
+                f"{ANSWER} {MARKER} https://example.org/{MARKER}",
+                author_name=f"{MARKER} Name",
             ),
         )
     ]
@@ -143,9 +154,11 @@ def forgotten(tmp_path_factory):
     before = {kind.name: str(use(community, kind)) for kind in KINDS}
     for draft in ("models/.topics-0a1b.safetensors.0a1b", ".checkpoint.safetensors.0a1b"):
         (folder / draft).write_text(MARKER)
-    Embedder(folder / "embeddings.sqlite").keep_only([])
+    Embedder(folder / "embeddings.sqlite").put("text", [])
     with closing(sqlite3.connect(folder / "embeddings.sqlite")) as vectors, vectors:
-        vectors.executemany("INSERT INTO vectors VALUES (?, '', ?)", [("m1", MARKER), ("m1.3", MARKER)])
+        vectors.executemany(
+            "INSERT INTO vectors VALUES (?, '', ?, 'text')", [("m1", MARKER), ("m1.3", MARKER)]
+        )
     assert len(traces(folder, MARKER)) > 10 and sum(MARKER in seen for seen in before.values()) > 10
     Community(folder).forget(f"{MARKER} Name")
     return community, traces(folder, MARKER)

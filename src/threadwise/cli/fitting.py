@@ -54,8 +54,14 @@ def fit(
     until: UntilOption = None,
     embeddings: Annotated[
         bool,
-        typer.Option("--embeddings", help="Sort replies with sentence embeddings too. Downloads a model."),
+        typer.Option("--embeddings", help="Sort replies with sentence embeddings too."),
     ] = False,
+    vectors: Annotated[
+        bool | None,
+        typer.Option(
+            help="Compare questions by meaning, with a 23 MB download. On at first, and remembered."
+        ),
+    ] = None,
     format: FormatOption = Format.table,
 ) -> None:
     """Fit the topics, the router and the reply sorter.
@@ -76,6 +82,7 @@ def fit(
         since=since,
         until=until,
         embeddings=embeddings,
+        vectors=vectors,
     )
     fit_and_report(fitting, format)
 

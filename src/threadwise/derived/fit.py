@@ -26,16 +26,23 @@ class FitOptions:
     since: TimeLike | None = None
     until: TimeLike | None = None
     embeddings: bool = False
+    # Whether questions are compared by sentence vectors, as well as by words.
+    vectors: bool = True
 
     @classmethod
     def from_json(cls, options: dict[str, Any] | None) -> Self:
         settings = dict(options or {})
-        own = {name: settings.pop(name) for name in ("since", "until", "embeddings") if name in settings}
+        own = {
+            name: settings.pop(name)
+            for name in ("since", "until", "embeddings", "vectors")
+            if name in settings
+        }
         return cls(TopicSettings(**settings), **own)
 
     def to_json(self) -> dict[str, Any]:
         since, until = (time and to_time(time).isoformat() for time in (self.since, self.until))
-        return asdict(self.settings) | {"since": since, "until": until, "embeddings": self.embeddings}
+        own = {"since": since, "until": until, "embeddings": self.embeddings, "vectors": self.vectors}
+        return asdict(self.settings) | own
 
     @property
     def window(self) -> pl.Expr:

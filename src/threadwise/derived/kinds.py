@@ -4,11 +4,13 @@ from typing import Any
 
 from threadwise.derived.baselines import BASELINES
 from threadwise.derived.kind import Kind
+from threadwise.derived.links import LINKS
 from threadwise.derived.questions import OUTLINES, QUESTIONS
 from threadwise.derived.replies import JUDGEMENTS, REPLY_MODELS
 from threadwise.derived.router import ROUTER
 from threadwise.derived.statuses import DECIDING_WORDS, STATUS_MODEL, TURNS_TABLE
 from threadwise.derived.topics import TOPICS
+from threadwise.derived.vectors import EMBEDDED, LANGUAGE
 
 KINDS: tuple[Kind[Any], ...] = (
     TOPICS,
@@ -20,5 +22,8 @@ KINDS: tuple[Kind[Any], ...] = (
     JUDGEMENTS,
     QUESTIONS,
     OUTLINES,
+    LANGUAGE,
+    EMBEDDED,
+    LINKS,
     *BASELINES.values(),
 )

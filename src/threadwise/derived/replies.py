@@ -9,6 +9,7 @@ from threadwise import progress
 from threadwise.derived.fit import Fit
 from threadwise.derived.kind import Derived, Kind
 from threadwise.derived.thread_table import ThreadTable
+from threadwise.derived.vectors import embedder, erase_gone
 from threadwise.errors import NotFittedError
 from threadwise.posts import in_threads
 from threadwise.replies.context import JUDGED, ContextRanker
@@ -19,12 +20,6 @@ from threadwise.state import State
 from threadwise.store.database import Store
 from threadwise.text.embeddings import Embedder
 
-_VECTORS_FILE = "embeddings.sqlite"
-
-
-def embedder(store: Store, *, keep: bool) -> Embedder:
-    return Embedder(store.folder / _VECTORS_FILE, keep=keep and store.is_writable())
-
 
 class _Vectors(Kind[Embedder]):
     """They outlast fits in a file of their own, where each is found by its text and so is never stale."""
@@ -32,7 +27,7 @@ class _Vectors(Kind[Embedder]):
     name = "vectors"
 
     def fit(self, fit: Fit) -> None:
-        self.erase(fit.store)
+        erase_gone(fit.store)
         if fit.options.embeddings:
             embed = embedder(fit.store, keep=True)
             with progress.task("Embedding posts", fit.posts_with_text.height) as advance:
@@ -43,11 +38,6 @@ class _Vectors(Kind[Embedder]):
 
     def build(self, derived: Derived) -> Embedder:
         return embedder(derived.store, keep=False)
-
-    def erase(self, store: Store) -> None:
-        if (store.folder / _VECTORS_FILE).exists():
-            kept = set(store.posts(["id"])["id"]).difference(store.erasures.erased_posts())
-            embedder(store, keep=True).keep_only(kept)
 
 
 class _Ranker(Kind[ContextRanker]):

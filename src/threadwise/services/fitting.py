@@ -9,6 +9,7 @@ from threadwise.derived.registry import Registry
 from threadwise.derived.replies import RANKER, REPLY_MODELS
 from threadwise.derived.router import ROUTER
 from threadwise.derived.topics import TOPICS
+from threadwise.derived.vectors import fetch_for
 from threadwise.errors import NotFittedError, ThreadwiseError
 from threadwise.posts import TimeLike
 from threadwise.store import checkpoints
@@ -59,11 +60,19 @@ class Fitting:
         since: TimeLike | None = None,
         until: TimeLike | None = None,
         embeddings: bool = False,
+        vectors: bool | None = None,
         cluster: str | None = None,
     ) -> FitReport:
-        """Fit the topic model, the router and the reply sorter. Until it ends, the old ones stay in use."""
+        """Fit the topic model, the router and the reply sorter. Until it ends, the old ones stay in use.
+
+        `vectors=False` has questions compared by words alone, with nothing downloaded, until it is set again.
+        """
         settings = TopicSettings(preset, topics, levels, time_bin, min_posts, sweeps, seed)
-        return self._fit(self._start(FitOptions(settings, since, until, embeddings), threads, cluster))
+        if vectors is None:
+            vectors = FitOptions.from_json(self._store.settings.fit_options()).vectors
+        fit = self._start(FitOptions(settings, since, until, embeddings, vectors), threads, cluster)
+        fetch_for(fit)
+        return self._fit(fit)
 
     def refit(self) -> FitReport:
         """Fit again, with the options of the last fit. It yields to any fit that ends while it runs."""

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from threadwise.derived.registry import Registry
-from threadwise.derived.replies import PAPER_MODELS, RANKER, embedder
+from threadwise.derived.replies import PAPER_MODELS, RANKER
+from threadwise.derived.vectors import embedder
 from threadwise.errors import NotFoundError, ThreadwiseError
 from threadwise.posts import IS_QUESTION, SCHEMA, TimeLike, in_threads
 from threadwise.present.replies import with_reasons

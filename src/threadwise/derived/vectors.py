@@ -1,0 +1,230 @@
+"""Sentence vectors of the newest questions and of their titles, and why a community may have none."""
+
+import os
+import time
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from threadwise import progress
+from threadwise.derived.fit import Fit, FitOptions
+from threadwise.derived.kind import Derived, Kind
+from threadwise.derived.questions import QUESTIONS
+from threadwise.store.database import Changes, Store
+from threadwise.text import encoder
+from threadwise.text.embeddings import Embedder, text_key
+from threadwise.text.language import detect_language
+from threadwise.text.markup import own_text
+from threadwise.text.tokens import words
+
+SWITCH_VARIABLE = "THREADWISE_VECTORS"
+MOST_QUESTIONS = 25_000
+# So few take a fraction of a second, and are embedded even for a caller that will not wait.
+_FEW = 40
+_BATCH = 200
+_LANGUAGE_SAMPLE = 200
+_RETRY_SECONDS = 600
+_FILE, _PART = "embeddings.sqlite", "question"
+
+
+class WordsOnly(StrEnum):
+    """Why a community works on words alone."""
+
+    turned_off = "turned_off"
+    sample = "sample"
+    language = "language"
+    no_model = "no_model"
+    # Only for a caller that will not wait, or a folder that cannot be written.
+    not_yet = "not_yet"
+
+
+@dataclass(frozen=True)
+class QuestionVectors:
+    ids: list[str]
+    # (ids, dimensions), each row of unit length.
+    titles: NDArray[np.float32]
+    questions: NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Embedded:
+    # By question: its title's vector and its own, as float16.
+    vectors: dict[str, bytes]
+    # Newest first.
+    missing: list[str]
+    # When the model last failed to download, by `time.monotonic`.
+    failed: float | None = None
+
+
+def embedder(store: Store, *, keep: bool) -> Embedder:
+    return Embedder(store.folder / _FILE, keep=keep and store.is_writable())
+
+
+def texts_to_embed(title: str | None, body: str | None) -> tuple[str, str]:
+    whole = own_text(title, body)
+    return title or whole[:100], whole
+
+
+def question_vectors(derived: Derived, ids: Iterable[str], *, wait: bool = True) -> QuestionVectors | None:
+    """Of those of these questions that have vectors, in order. None on words alone.
+
+    The first call downloads the model and embeds the community. Pages and the Overview must not `wait` for
+    that, and what they keep must be keyed by `words_only_because`, which changes once it is done.
+    """
+    if words_only_because(derived, wait=wait):
+        return None
+    vectors = derived.get(EMBEDDED).vectors
+    found = [id for id in ids if id in vectors]
+    both = np.frombuffer(b"".join([vectors[id] for id in found]), np.float16)
+    both = both.reshape(-1, 2, encoder.DIMENSIONS)
+    return QuestionVectors(found, _unit(both[:, 0]), _unit(both[:, 1]))
+
+
+def words_only_because(derived: Derived, *, wait: bool = True) -> WordsOnly | None:
+    """None once every question that should have vectors has them."""
+    store = derived.store
+    if reason := _ruled_out(store, FitOptions.from_json(store.settings.fit_options())):
+        return reason
+    if derived.get(LANGUAGE) != "en":
+        return WordsOnly.language
+    held = derived.get(EMBEDDED)
+    if len(held.missing) > _FEW and not (wait and store.is_writable()):
+        return WordsOnly.no_model if held.failed else WordsOnly.not_yet
+    if not encoder.is_on_disk():
+        if not wait or (held.failed and time.monotonic() < held.failed + _RETRY_SECONDS):
+            return WordsOnly.no_model
+        try:
+            encoder.fetch()
+        except encoder.NoEncoderError:
+            derived.extend(EMBEDDED, lambda value: replace(value, failed=time.monotonic()))
+            return WordsOnly.no_model
+    if held.missing:
+        # Outside the kind's lock, so that those who will not wait need not.
+        fresh = _embed(store, held.missing)
+        derived.extend(EMBEDDED, lambda value: _with(value, fresh))
+    return None
+
+
+def fetch_for(fit: Fit) -> None:
+    """Download the model if this community will use it, so that later commands need no network."""
+    if not _ruled_out(fit.store, fit.options) and _language(fit.store, fit.store.questions(["id"])) == "en":
+        try:
+            encoder.fetch()
+        except encoder.NoEncoderError as error:
+            fit.notes.append(f"Similar threads are found by words alone. {error}")
+
+
+def _ruled_out(store: Store, options: FitOptions) -> WordsOnly | None:
+    if not options.vectors or os.environ.get(SWITCH_VARIABLE, "").lower() in ("0", "off", "no", "false"):
+        return WordsOnly.turned_off
+    return WordsOnly.sample if store.settings.is_synthetic() else None
+
+
+def _unit(rows: NDArray[np.float16]) -> NDArray[np.float32]:
+    wide = rows.astype(np.float32)
+    wide /= np.sqrt(np.einsum("ij,ij->i", wide, wide))[:, None]
+    return wide
+
+
+def _with(value: Embedded, fresh: dict[str, bytes]) -> Embedded:
+    missing = [id for id in value.missing if id not in fresh]
+    return Embedded(value.vectors | {id: fresh[id] for id in value.missing if id in fresh}, missing)
+
+
+def _kept(store: Store, ids: list[str]) -> dict[str, bytes]:
+    """Those in the file that are of the question as it now reads."""
+    records = embedder(store, keep=False).get(_PART, ids)
+    texts = store.get([post for post, _, _ in records], ["id", "title", "body"])
+    keys = {id: text_key(title, body) for id, title, body in texts.iter_rows()}
+    return {post: vector for post, key, vector in records if keys[post] == key}
+
+
+def _embed(store: Store, ids: list[str]) -> dict[str, bytes]:
+    file, vectors = embedder(store, keep=True), dict[str, bytes]()
+    with progress.task("Embedding questions, once", len(ids)) as advance:
+        for start in range(0, len(ids), _BATCH):
+            batch = ids[start : start + _BATCH]
+            # Another process may be at it too.
+            vectors |= _kept(store, batch)
+            rows = store.get([id for id in batch if id not in vectors], ["id", "title", "body"]).rows()
+            made = encoder.encode([text for _, *post in rows for text in texts_to_embed(*post)])
+            fresh = {id: made[2 * n : 2 * n + 2].tobytes() for n, (id, *_) in enumerate(rows)}
+            file.put(_PART, [(id, text_key(*post), fresh[id]) for id, *post in rows])
+            # Someone may have been forgotten meanwhile.
+            with store.snapshot(fresh=True):
+                file.erase(fresh.keys() - _living(store, list(fresh)))
+            vectors |= fresh
+            advance(len(batch))
+    return vectors
+
+
+def _living(store: Store, ids: list[str]) -> set[str]:
+    return set(store.get(ids, ["id"])["id"]).difference(store.erasures.erased_posts())
+
+
+def erase_gone(store: Store) -> None:
+    """Erase the vectors of posts that were deleted or forgotten."""
+    file = embedder(store, keep=True)
+    if (store.folder / _FILE).exists():
+        posts = file.posts()
+        with store.snapshot(fresh=True):
+            file.erase(posts - _living(store, list(posts)))
+
+
+def _language(store: Store, questions: pl.DataFrame) -> str:
+    texts = store.get(questions["id"].tail(_LANGUAGE_SAMPLE), ["title", "body"])
+    return detect_language(Counter(word for row in texts.iter_rows() for word in words(own_text(*row)[:600])))
+
+
+class _Language(Kind[str]):
+    """That of the newest questions."""
+
+    name = "language"
+
+    def build(self, derived: Derived) -> str:
+        return _language(derived.store, derived.get(QUESTIONS))
+
+    def take_in(self, derived: Derived, value: str, changes: Changes) -> str | None:
+        is_settled = len(changes.threads) < _FEW and derived.get(QUESTIONS).height > _LANGUAGE_SAMPLE
+        return value if is_settled else None
+
+
+class _Embedded(Kind[Embedded]):
+    """They outlast fits and upgrades in a file of their own. Nothing is embedded until it is asked for."""
+
+    name = "question-vectors"
+
+    def build(self, derived: Derived) -> Embedded:
+        erase_gone(derived.store)
+        return self._read(derived, {})
+
+    def take_in(self, derived: Derived, value: Embedded, changes: Changes) -> Embedded:
+        if changes.deleted:
+            erase_gone(derived.store)
+        changed = {*changes.posts["id"], *changes.deleted}
+        if (
+            changed.isdisjoint(value.vectors)
+            and not changes.deleted
+            and not changes.posts["parent_id"].has_nulls()
+        ):
+            return value
+        unchanged = {id: vector for id, vector in value.vectors.items() if id not in changed}
+        return replace(self._read(derived, unchanged), failed=value.failed)
+
+    def erase(self, store: Store) -> None:
+        erase_gone(store)
+
+    def _read(self, derived: Derived, known: dict[str, bytes]) -> Embedded:
+        wanted = derived.get(QUESTIONS)["id"].tail(MOST_QUESTIONS).reverse().to_list()
+        known |= _kept(derived.store, [id for id in wanted if id not in known])
+        return Embedded(
+            {id: known[id] for id in wanted if id in known}, [id for id in wanted if id not in known]
+        )
+
+
+LANGUAGE, EMBEDDED = _Language(), _Embedded()

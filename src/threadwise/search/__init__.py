@@ -1,0 +1,1 @@
+"""Finding what was said before: search, links, similar threads and recurring questions."""
