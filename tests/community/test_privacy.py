@@ -17,6 +17,8 @@ from threadwise.store.erasures import Erasures
 from threadwise.store.merging import Tally
 from threadwise.store.pulling import Pull
 from threadwise.store.sources import Remembered
+from threadwise.text.markup import read_body
+from threadwise.text.quotations import blocks, phrases
 
 MARKER = "zqxmark"
 USER, NAME = f"{MARKER}id", f"{MARKER} Name"
@@ -208,3 +210,22 @@ def test_steve_on_a_real_site(data, tmp_path):
         with pytest.raises(ThreadwiseError, match="several people"):
             community.forget("Steve")
     assert community.store.counts() == before
+
+
+def test_mail_keeps_no_quotation_of_them(data, tmp_path):
+    community, months = Community(tmp_path), sorted((data / "mail").iterdir())
+    everything = Community(tmp_path.with_name("everything"))
+    everything.import_(*months)
+    user = everything.users()["user"][0]
+    theirs = everything.store.posts_by([user])["body"]
+    written = set().union(*(phrases(read_body(body).text) for body in theirs))
+
+    def quoting(one):
+        others = one.store.posts().filter(pl.col("author") != user).drop_nulls("body")["body"]
+        return sum(len(written & phrases(block)) > 10 for body in others for block in blocks(body))
+
+    community.import_(*months[:3])
+    assert community.forget(user).quotations > 0
+    community.import_(*months)
+    assert quoting(everything) > 20 and quoting(community) == 0
+    assert community.import_(*months).updated == 0

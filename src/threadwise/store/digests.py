@@ -24,6 +24,9 @@ class Digests:
         """Of a name exactly as a post bears it."""
         return self._of("byline", name)
 
+    def quotation(self, post: str, block: str) -> str:
+        return self._of("quotation", post, block)
+
     def _of(self, *parts: str) -> str:
         # No stored id holds this separator, so none of these is ever a user's digest.
         return self.user("\x1f".join(parts))

@@ -6,7 +6,6 @@ What is kept for that is the ids of the erased posts, and salted digests of the 
 import json
 import secrets
 from collections.abc import Iterable
-from enum import StrEnum
 
 import polars as pl
 
@@ -14,25 +13,15 @@ from threadwise.sources.protocol import TRACES, Cursor
 from threadwise.store.changes import delete_posts, next_change
 from threadwise.store.connections import Connections
 from threadwise.store.digests import Digests
+from threadwise.store.erased_digests import Trace, keep, known
+from threadwise.store.erased_quotations import ErasedQuotations
 from threadwise.store.renames import USER_TABLES
 from threadwise.store.rows import AMONG, as_json
-from threadwise.text.quotations import SIGNS_OF_QUOTING, without_quotations
 
 _BLANKED = (
     *("author", "account", "author_name", "score", "accepted", "is_answer"),
     *("tags", "category", "title", "url"),
 )
-
-
-class _Kind(StrEnum):
-    user = "user"
-    account = "account"
-    # Any name that they went by. It finds quotations of them, and makes a repeated command harmless.
-    name = "name"
-    # The name on their posts, which is all that a source gives once their account is deleted.
-    byline = "byline"
-    # A byline that was all there ever was of them.
-    only_byline = "only byline"
 
 
 class Erasures:
@@ -41,15 +30,16 @@ class Erasures:
     def __init__(self, database: Connections) -> None:
         self._database = database
         self._digests = Digests(database)
+        self._quotations = ErasedQuotations(database)
 
     def any(self) -> bool:
         return bool(self._database.value("SELECT 1 FROM erased_users LIMIT 1"))
 
     def has_user(self, user: str) -> bool:
-        return bool(self._among([self._digests.user(user)]))
+        return bool(known(self._database, [self._digests.user(user)]))
 
     def has_name(self, name: str) -> bool:
-        return bool(self._among([self._digests.name(name)]))
+        return bool(known(self._database, [self._digests.name(name)]))
 
     def erased_posts(self) -> list[str]:
         return self._database.column("SELECT id FROM erased_posts")
@@ -59,10 +49,12 @@ class Erasures:
         username = user.rpartition(":")[2]
         names = database.column("SELECT name FROM names WHERE author = ?", user)
         accounts = database.rows("SELECT site, account FROM accounts WHERE author = ?", user)
-        self._keep(_Kind.user, [digests.user(user)])
-        self._keep(_Kind.account, [digests.account(*account) for account in accounts])
-        self._keep(_Kind.name, map(digests.name, names if username.isdigit() else [*names, username]))
-        self._keep(_Kind.byline, map(digests.byline, names))
+        keep(self._database, Trace.user, [digests.user(user)])
+        keep(self._database, Trace.account, [digests.account(*account) for account in accounts])
+        keep(
+            self._database, Trace.name, map(digests.name, names if username.isdigit() else [*names, username])
+        )
+        keep(self._database, Trace.byline, map(digests.byline, names))
         database.execute(
             "INSERT OR IGNORE INTO erased_users "
             "SELECT digest, iif(is_username, 'user', 'name') FROM former_names WHERE author = ?",
@@ -74,8 +66,8 @@ class Erasures:
 
     def erase_byline(self, name: str) -> None:
         """Erase the posts that bear this name and no user's id."""
-        self._keep(_Kind.name, [self._digests.name(name)])
-        self._keep(_Kind.only_byline, [self._digests.byline(name)])
+        keep(self._database, Trace.name, [self._digests.name(name)])
+        keep(self._database, Trace.only_byline, [self._digests.byline(name)])
         self._erase(self._database.column("SELECT id FROM posts WHERE author_name = ?", name))
 
     def apply_again(self) -> None:
@@ -85,26 +77,17 @@ class Erasures:
         for site, account, user in database.rows("SELECT site, account, author FROM accounts"):
             users[digests.account(site, account)] = user
         users |= {digests.user(user): user for user in database.column("SELECT author FROM names")}
-        for user in {users[digest] for digest in self._among(users)}:
+        for user in {users[digest] for digest in known(self._database, users)}:
             self.erase_user(user)
         bylines = database.column("SELECT DISTINCT author_name FROM posts WHERE author_name NOT NULL")
         for name in bylines:
-            if self._among([digests.byline(name)], _Kind.only_byline):
+            if known(self._database, [digests.byline(name)], Trace.only_byline):
                 self.erase_byline(name)
         self._erase(self.erased_posts())
 
     def erase_quotations(self) -> int:
-        """Cut what is attributed to any forgotten user from other people's posts, and say from how many."""
-        database, edited = self._database, 0
-        signs = " OR ".join(["instr(lower(body), ?)"] * len(SIGNS_OF_QUOTING))
-        with database.reading() as connection:
-            quoting = connection.execute(f"SELECT position, body FROM bodies WHERE {signs}", SIGNS_OF_QUOTING)
-            cut = [(at, text) for at, body in quoting if (text := self._unquoted(body)) != body]
-        change = next_change(database) if cut else 0
-        for position, body in cut:
-            database.execute("UPDATE bodies SET body = nullif(?, '') WHERE position = ?", body, position)
-            edited += database.execute("UPDATE posts SET changed = ? WHERE position = ?", change, position)
-        return edited
+        """Cut quotations of any forgotten user from other people's posts, and say from how many."""
+        return self._quotations.cut_from_stored()
 
     def erase_posts(self, ids: list[str], change: int) -> int:
         """Delete the replies, and say how many. Questions become stubs, so that their threads stay usable."""
@@ -133,29 +116,36 @@ class Erasures:
         """For each arriving post, whether a forgotten user wrote it, under whatever name."""
         digests, was_erased = self._digests, pl.col("id").is_in(self.posts_among(posts["id"].drop_nulls()))
         users = {digests.user(user): user for user in posts["author"].drop_nulls().unique()}
-        by_user = pl.col("author").is_in([users[digest] for digest in self._among(users)])
+        by_user = pl.col("author").is_in([users[digest] for digest in known(self._database, users)])
         self._learn_accounts(posts.filter(was_erased | by_user), site)
         accounts = {digests.account(site, one): one for one in posts["account"].drop_nulls().unique()}
-        by_account = pl.col("account").is_in([accounts[digest] for digest in self._among(accounts)])
+        by_account = pl.col("account").is_in([accounts[digest] for digest in known(self._database, accounts)])
         unsigned = posts.filter(pl.col("author").is_null()).drop_nulls(["id", "author_name"])
         bylines = {digests.byline(name): name for name in unsigned["author_name"].unique()}
-        named = unsigned.filter(pl.col("author_name").is_in([bylines[one] for one in self._among(bylines)]))
+        named = unsigned.filter(
+            pl.col("author_name").is_in([bylines[one] for one in known(self._database, bylines)])
+        )
         # One that was there when they were erased, and stayed, is a namesake's.
         stored = self._database.column(f"SELECT id FROM posts WHERE id {AMONG}", as_json(named["id"]))
         by_name = pl.col("id").is_in(list({*named["id"]} - {*stored}))
         return posts.select((was_erased | by_user | by_account | by_name).fill_null(False)).to_series()
 
-    def without_echoes(self, posts: pl.DataFrame) -> pl.DataFrame:
-        """Other people's posts lose their quotations of the forgotten.
+    def without_echoes(self, posts: pl.DataFrame, theirs: pl.DataFrame) -> pl.DataFrame:
+        """Other people's posts, which arrive with `theirs`, lose their quotations of the forgotten.
 
         Replies to an erased question lose their link and title too, either of which may repeat its title.
         """
-        echoes = pl.col("parent_id").is_in(self.posts_among(posts["parent_id"].drop_nulls().unique()))
-        bodies = posts["body"]
-        if len(rows := bodies.str.contains_any(SIGNS_OF_QUOTING, ascii_case_insensitive=True).arg_true()):
-            unquoted = [self._unquoted(body) or None for body in bodies.gather(rows)]
-            bodies = bodies.clone().scatter(rows, pl.Series(unquoted, dtype=pl.String))
-        return posts.with_columns(pl.when(~echoes.fill_null(False)).then(pl.col("url", "title")), bodies)
+        if theirs.height:
+            thread = pl.coalesce("parent_id", "id").alias("thread")
+            self._quotations.note(
+                *(some.drop_nulls("id").select("id", thread, "body").iter_rows() for some in (theirs, posts))
+            )
+        erased = self.posts_among(pl.concat([posts["parent_id"], posts["reply_to"]]).drop_nulls().unique())
+        answering_them = posts.filter(pl.col("reply_to").is_in(erased))
+        return posts.with_columns(
+            pl.when(~pl.col("parent_id").is_in(erased).fill_null(False)).then(pl.col("url", "title")),
+            self._quotations.cut_from(posts, answering_them),
+        )
 
     def without_traces(self, cursor: Cursor) -> Cursor:
         if TRACES not in cursor or not self.any():
@@ -168,6 +158,7 @@ class Erasures:
     def _erase(self, posts: list[str]) -> None:
         database = self._database
         change = next_change(database)
+        self._quotations.note_stored(posts)
         self.erase_posts(posts, change)
         database.execute("UPDATE community SET last_erasure = ?, epoch = ?", change, secrets.token_hex(8))
         database.execute("DELETE FROM saved_models")
@@ -183,22 +174,7 @@ class Erasures:
         query = "SELECT 1 FROM posts, community WHERE author = ? AND added <= last_erasure LIMIT 1"
         for account, user in theirs.select("account", "author").drop_nulls().unique().iter_rows():
             digest = self._digests.account(site, account)
-            if not self._among([digest]) and not self._database.value(query, user):
-                self._keep(_Kind.account, [digest])
+            if not known(self._database, [digest]) and not self._database.value(query, user):
+                keep(self._database, Trace.account, [digest])
                 if self._database.value("SELECT 1 FROM posts WHERE author = ?", user):
                     self.erase_user(user)
-
-    def _unquoted(self, body: str) -> str:
-        return without_quotations(body, lambda name: self.has_name(name) or self._is_username(name))
-
-    def _is_username(self, name: str) -> bool:
-        return not name.isdigit() and self.has_user(name)
-
-    def _keep(self, kind: _Kind, digests: Iterable[str]) -> None:
-        self._database.execute(
-            "INSERT OR IGNORE INTO erased_users SELECT value, ? FROM json_each(?)", kind, as_json(digests)
-        )
-
-    def _among(self, digests: Iterable[str], kind: _Kind | None = None) -> list[str]:
-        query = f"SELECT digest FROM erased_users WHERE digest {AMONG} AND kind = ifnull(?, kind)"
-        return self._database.column(query, as_json(digests), kind)

@@ -216,7 +216,7 @@ class Merge:
             if (pairs := found.join(stored, on="id", suffix=STORED)).height:
                 refuse_other_posts(pairs)
             self._deleted += erasures.erase_posts(found["id"].to_list(), self._change)
-        return erasures.without_echoes(posts.filter(~is_theirs))
+        return erasures.without_echoes(posts.filter(~is_theirs), posts.filter(is_theirs))
 
     def _under_questions(self, posts: pl.DataFrame) -> pl.DataFrame:
         """A reply to a stored reply belongs to that one's question, unless it arrives as a question now."""

@@ -1,4 +1,4 @@
-"""Cutting from a post the quotations that it attributes to someone, in HTML, BBCode, Markdown or mail."""
+"""Cutting someone's words from a post that quotes them, in HTML, BBCode, Markdown or mail."""
 
 import html
 import re
@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 from threadwise.text.html_parts import html_text
 
-# In lower case. A post with none of these attributes no quotation.
+# In lower case. A post with none of these, after a line break, quotes nobody.
 SIGNS_OF_QUOTING = ["quote", "\n>"]
 
 _HTML_EDGE = re.compile(r"<(/?)(aside|blockquote|div)(\s[^<>]*)?>", re.I)
@@ -30,6 +30,8 @@ _ATTRIBUTIONS = [
 ]
 _ADDRESS = re.compile(r"\s*[<(][^<>()]*(?:@| at | en )[^<>()]*[>)]|\s+via\s.*")
 _QUOTED_LINES = re.compile(r"(?:^(?P<above>(?: {0,3}>)*[^>\n].*)\n+)?(?P<quote>(?:^ {0,3}>.*\n?)+)", re.M)
+_BLOCK = re.compile(r"(?:^ {0,3}>.*\n?)+", re.M)
+_PHRASE_WORDS = 6
 _HEADING_CHARACTERS = 1_000
 _MOST_WORDS_IN_A_NAME = 5
 
@@ -41,6 +43,23 @@ def without_quotations(body: str, is_theirs: Callable[[str], bool]) -> str:
         cut = _without_elements(cut, edges, is_theirs)
     cut = _QUOTED_LINES.sub(lambda found: _without_lines(found, is_theirs), cut)
     return body if cut == body else cut.strip()
+
+
+def blocks(body: str) -> list[str]:
+    """Each run of `>` lines. Mail is stored with no line to say whose one is."""
+    return [block.strip() for block in _BLOCK.findall(body)]
+
+
+def without_blocks(body: str, is_theirs: Callable[[str], bool]) -> str:
+    """The body less each of its `blocks` that `is_theirs`."""
+    cut = _BLOCK.sub(lambda block: "" if is_theirs(block[0].strip()) else block[0], body)
+    return body if cut == body else cut.strip()
+
+
+def phrases(text: str) -> set[tuple[str, ...]]:
+    """Each run of a few words, by which a text is known in a quotation however that was wrapped."""
+    words = re.findall(r"\w+", text.casefold())
+    return set(zip(*(words[start:] for start in range(_PHRASE_WORDS)), strict=False))
 
 
 def _without_elements(body: str, edges: re.Pattern[str], is_theirs: Callable[[str], bool]) -> str:
