@@ -24,6 +24,7 @@ _ENDINGS = {
     for ending in endings.split()
 }
 _LONGEST = max(map(len, _ENDINGS))
+_LONGEST_WORD = 30
 # Verbs that only carry a sentence, such as "there is", "do" and "become", in their polite forms.
 _HELPING_VERB = re.compile(
     r"(?:안|못)?[있없않같싶되됩돼됐하합해했할주줍입][습었]{0,2}(?:니다|니까|[나까세어아네데]요|는데)"
@@ -40,7 +41,7 @@ def is_grammar(word: str) -> bool:
 
 def stem(word: str) -> str:
     """A noun that ends like a particle loses that too, so that all its forms agree."""
-    while word not in _NOUNS:
+    while word not in _NOUNS and len(word) <= _LONGEST_WORD:
         sizes = range(min(_LONGEST, len(word) - 1), 0, -1)
         if not (size := next((size for size in sizes if _is_ending(word[:-size], word[-size:])), 0)):
             break
