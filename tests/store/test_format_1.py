@@ -94,4 +94,4 @@ def test_cursors_and_what_webhooks_said_are_kept(folder):
     assert store.sources.cursor("https://example.org") == {"synced": 5}
     assert (store.webhooks.seen("post 1").year, store.webhooks.why_gone("post 2")) == (2024, "deleted")
     assert store.webhooks.first_site("github", "another") == "github.com/example/tool"
-    assert store.webhooks.category(6) == (["Staff", True], 7)
+    assert store.webhooks.category(None, 6) == (["Staff", True], 7)

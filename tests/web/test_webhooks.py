@@ -5,12 +5,14 @@ import json
 from itertools import permutations
 from urllib.parse import urlencode
 
+import polars as pl
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.sources.services.loopback import Reply, Server
 from tests.sources.services.mock_discourse import PUBLIC, STAFF, MockDiscourse
+from tests.sources.services.mock_github import REPOSITORY, TOKEN, MockGitHub
 from threadwise.community import Community
 from threadwise.store.database import Store
 from threadwise.web.access import Secrets
@@ -68,14 +70,14 @@ def hooks(serve, forum, tmp_path):
 
 def post(number=2, topic=1, **fields):
     base = {"id": 100 * topic + number, "post_number": number, "post_type": 1, "topic_id": topic}
-    base |= {"username": f"user{number}", "user_id": number, "created_at": T0, "updated_at": T0}
+    base |= {"username": f"member{number}", "user_id": 10 + number, "created_at": T0, "updated_at": T0}
     base |= {"topic_title": "How?", "topic_slug": "how", "topic_archetype": "regular", "category_id": PUBLIC}
     return {"post": base | {"cooked": "<p>First</p>", "accepted_answer": False} | fields}
 
 
 def topic(number=1, **fields):
     base = {"id": number, "title": "How?", "created_at": T0, "category_id": PUBLIC, "tags": ["kettle"]}
-    return {"topic": base | {"visible": True, "created_by": {"id": 1, "username": "user1"}} | fields}
+    return {"topic": base | {"visible": True, "created_by": {"id": 11, "username": "member1"}} | fields}
 
 
 def comment(id=9, **fields):
@@ -89,7 +91,7 @@ def github_event(action, discussion=None, repository=None, **parts):
     return {
         "action": action,
         "discussion": comment(1) | about | (discussion or {}),
-        "repository": {"full_name": "Owner/Name", "private": False} | (repository or {}),
+        "repository": {"full_name": "Owner/Name", "private": False, "id": None} | (repository or {}),
         **parts,
     }
 
@@ -137,7 +139,7 @@ def test_discourse_events_may_come_in_any_order(hooks):
         for place in order:
             assert hooks.send("discourse", *events[place]).status_code == 200
     questions = hooks.community.store.posts(["author", "body", "tags", "category", "closed"]).rows()
-    assert questions == [("user1", "Second", ["urn"], "Support", True)] * 24
+    assert questions == [("member1", "Second", ["urn"], "Support", True)] * 24
 
 
 def test_a_webhook_and_an_import_agree(hooks, forum, monkeypatch):
@@ -193,7 +195,121 @@ def test_a_category_is_never_taken_on_trust(hooks, forum, monkeypatch):
     hooks.discourse(
         "category_updated", {"category": {"id": PUBLIC, "name": "Help", "read_restricted": False}}
     )
+    assert hooks.discourse("post_created", post(1))["added"] == 1
     assert hooks.discourse("post_created", post())["added"] == 1
+    for name, number in (("post_created", 2), ("post_edited", 1)):
+        assert hooks.discourse(name, post(number, 7))["skipped"] == {"in a thread that may be unlisted": 1}
+
+
+def test_a_refused_key_is_no_restricted_category(hooks, forum, monkeypatch):
+    forum.add_topic()
+    hooks.community.import_(forum.url)
+    monkeypatch.setenv("THREADWISE_DISCOURSE_KEY", "revoked")
+    refused = hooks.send("discourse", "post_created", post(3))
+    assert refused.status_code == 503 and "refused the key" in refused.text
+    assert len(hooks.column("body")) == 2
+
+
+def test_an_unlisted_thread_is_not_let_in_by_its_posts(hooks, forum):
+    forum.add_topic(visible=False)
+    for name, number in (("post_created", 2), ("post_edited", 1), ("post_created", 3)):
+        assert hooks.discourse(name, post(number, updated_at=T1))["skipped"] == {"in an unlisted thread": 1}
+    assert hooks.column("body") == {}
+
+
+def category(number=PUBLIC, **fields):
+    return {"category": {"id": number, "name": "Support", "read_restricted": True} | fields}
+
+
+def test_a_category_made_private_leaves_by_its_webhook_and_returns_by_a_sync(hooks, forum):
+    forum.add_topic()
+    forum.add_topic(category_id=forum.add_category(8, name="Support"))
+    hooks.community.import_(forum.url)
+    hooks.discourse("post_created", post(1, 3))
+    hooks.discourse("post_created", post(1, 4, category_id=8))
+    assert hooks.discourse("category_updated", category(name="Renamed"))["deleted"] == 3
+    assert set(hooks.column("body")) == {"t2", "4", "t4"}
+    assert hooks.discourse("post_created", post(3))["added"] == 0
+    hooks.community.import_()
+    assert {"t1", "2"} <= set(hooks.column("body"))
+
+
+def test_a_new_thread_shows_that_its_category_was_closed_unannounced(hooks, forum):
+    hooks.discourse("post_created", post(1))
+    forum.categories[PUBLIC]["read_restricted"] = True
+    assert hooks.discourse("post_created", post(1, 2))["deleted"] == 1
+    assert hooks.column("body") == {}
+
+
+def test_threads_from_elsewhere_leave_by_the_name_of_their_category(hooks):
+    names = ["Support", "Other"]
+    hooks.community.import_(pl.DataFrame({"id": names, "created": T0, "title": "How?", "category": names}))
+    hooks.discourse("category_updated", category())
+    assert list(hooks.column("body")) == ["Other"]
+
+
+def test_what_was_imported_with_its_private_posts_stays_and_is_marked(hooks, forum):
+    forum.add_topic()
+    forum.add_topic(category_id=forum.add_category(8))
+    hooks.community.import_(forum.url, include_private=True)
+    assert hooks.discourse("category_updated", category())["deleted"] == 0
+    assert hooks.column("private") == {"t1": True, "2": True, "t2": False, "4": False}
+
+
+def test_a_sync_follows_a_thread_that_only_a_webhook_has_seen(hooks, forum):
+    forum.add_topic()
+    hooks.community.import_(forum.url)
+    forum.add_topic(category_id=forum.add_category(8))
+    hooks.discourse("post_created", post(1, 2, category_id=8))
+    forum.categories[8]["read_restricted"] = True
+    assert hooks.community.import_().deleted == 1
+
+
+def test_two_forums_do_not_share_their_categories(hooks, forum):
+    with MockDiscourse() as other:
+        other.categories[PUBLIC]["read_restricted"] = True
+        other.add_topic(category_id=other.add_category(8, name="Support"), title="Elsewhere")
+        hooks.discourse("post_created", post(1))
+        hooks.community.import_(other.url, site="other")
+        sent = hooks.send("discourse", "post_created", post(1, 9), **{"X-Discourse-Instance": other.url})
+    assert sent.json()["skipped"] == {"in a restricted category": 1}
+    assert set(hooks.column("body")) == {"t1", "other:t1", "other:2"}
+
+
+def test_events_carry_accounts_and_what_a_reply_responds_to(hooks):
+    for number in (1, 2, 3):
+        hooks.discourse("post_created", post(number, reply_to_post_number=number - 1))
+    assert hooks.community.store.posts(["account", "reply_to", "private"]).rows() == [
+        ("11", None, False),
+        ("12", None, False),
+        ("13", "102", False),
+    ]
+
+
+def test_github_events_carry_them_too(hooks):
+    hooks.github("created", comment=comment(10, parent_id=9, user={"login": "user10", "id": 510}))
+    assert hooks.community.store.get(["c10"], ["account", "reply_to", "private"]).rows() == [
+        ("510", "c9", False)
+    ]
+
+
+@pytest.mark.parametrize("known_by", ["a sync", "an event", "a stored discussion"])
+def test_a_renamed_repository_is_still_heard(hooks, monkeypatch, known_by):
+    if known_by == "a sync":
+        with MockGitHub() as github:
+            monkeypatch.setenv("THREADWISE_GITHUB_API", github.url)
+            monkeypatch.setenv("GITHUB_TOKEN", TOKEN)
+            github.add_discussion(0)
+            hooks.community.import_(REPOSITORY)
+    else:
+        hooks.github("created", None, {"id": 77} if known_by == "an event" else {})
+    renamed = {"id": 77, "full_name": "Elsewhere/Renamed"}
+    assert hooks.github("created", None, renamed, comment=comment())["added"]
+    assert hooks.github("created", {"number": 5}, renamed)["added"] == 1
+    assert {"c9", "5"} <= set(hooks.column("body"))
+    for name in ("Owner/Name", "synthetic/project"):
+        done = hooks.github("deleted", None, {"id": 78, "full_name": name})
+        assert done["skipped"] == {"from another site": 1}
 
 
 def test_github_adds_edits_accepts_and_deletes(hooks):
@@ -220,7 +336,8 @@ def test_github_adds_edits_accepts_and_deletes(hooks):
 def test_github_as_a_form_and_from_one_repository_only(hooks):
     form = urlencode({"payload": json.dumps(github_event("created"))}).encode()
     assert hooks.twice("github", "discussion", form)["added"] == 1
-    assert hooks.github("deleted", None, {"full_name": "Owner/Other"})["skipped"] == {"from another site": 1}
+    another = hooks.github("deleted", {"created_at": T1}, {"full_name": "Owner/Other"})
+    assert another["skipped"] == {"from another site": 1}
     assert hooks.github("deleted", {"created_at": "2020-01-01T00:00:00Z"})["deleted"] == 0
     assert list(hooks.column("body")) == ["4"]
 

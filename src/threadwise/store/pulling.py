@@ -62,7 +62,8 @@ def _pull(database: Connections, one: Pull, tally: Tally, transaction: ExitStack
         if batch.cursor is not None:
             if merge:
                 merge.finish()
-            if was_synced or tally.posts_met() > met:
+            # A reading from the start leaves the earlier cursor, which alone names what is no longer listed.
+            if cursor is not None or (not was_synced and tally.posts_met() > met):
                 sources.save_cursor(one.name, batch.cursor)
             transaction.close()
             merge = None

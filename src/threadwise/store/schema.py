@@ -136,6 +136,9 @@ CREATE TABLE backtests (name TEXT PRIMARY KEY, result TEXT NOT NULL);
 
 CREATE TABLE webhook_subjects (subject TEXT PRIMARY KEY, seen TEXT, gone TEXT) WITHOUT ROWID;
 CREATE TABLE webhook_sites (service TEXT PRIMARY KEY, address TEXT NOT NULL);
+CREATE TABLE webhook_threads (id TEXT PRIMARY KEY, category TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE webhook_repositories (address TEXT PRIMARY KEY, number TEXT NOT NULL);
+-- A number follows its forum's address and a space, where that is known.
 CREATE TABLE forum_categories (number TEXT PRIMARY KEY, category TEXT NOT NULL, asked REAL NOT NULL);
 
 -- The file in models/ that holds each kind of derived data. A file that is not named here is not used.

@@ -6,6 +6,7 @@ import pytest
 
 from tests.sources.services.loopback import Reply
 from tests.sources.services.mock_discourse import PUBLIC, STAFF, as_json, refusal
+from threadwise.community import Community
 from threadwise.errors import ThreadwiseError
 from threadwise.sources.discourse import saved_discourse_source
 from threadwise.sources.remote import remote_source
@@ -83,6 +84,15 @@ def test_a_category_made_private_leaves_at_once_and_can_return(
     forum.categories[8]["read_restricted"] = False
     sync(forum.url)
     assert threads(store) == old | others
+
+
+def test_a_full_reading_that_removes_nothing_leaves_it_to_the_next_sync(forum, tmp_path):
+    add_topics(forum, 2)
+    community = Community(tmp_path / "full")
+    community.import_(forum.url)
+    forum.topics[1]["gone"] = True
+    assert community.import_(full=True).gone == 2
+    assert community.import_().deleted == 2
 
 
 def test_an_imported_category_made_private_leaves(forum, store, sync, no_rotation):

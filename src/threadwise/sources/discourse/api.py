@@ -24,8 +24,6 @@ from threadwise.sources.http import Client, FetchError
 from threadwise.sources.protocol import Batch, Cursor, Source
 from threadwise.sources.sync import FetchedThread, ListedThreads, SingleThread, Survey, readable, to_batch
 
-__all__ = ["URL_VARIABLE", "Address", "discourse_source", "discourse_thread", "read_address"]
-
 _POSTS_PER_REQUEST = 20
 
 

@@ -16,7 +16,7 @@ _TURNED_AWAY = ("not_logged_in", "invalid_access")
 class Connection:
     def __init__(self, root: str, client: Client) -> None:
         self.root, self._client = root, client
-        self.site = site_name(root) + parse_url(root).path.rstrip("/")
+        self.site = forum_site(root)
         key, keyed_site = os.environ.get(KEY_VARIABLE, "").strip(), os.environ.get(URL_VARIABLE)
         self.has_key = bool(key and keyed_site and same_site(keyed_site, root))
         if self.has_key:
@@ -72,6 +72,10 @@ class Connection:
             f"{self.site} is a Discourse forum that needs a log-in. "
             f"Set {KEY_VARIABLE} to an API key, and {URL_VARIABLE} to {self.root}."
         )
+
+
+def forum_site(root: str) -> str:
+    return site_name(root) + parse_url(root).path.rstrip("/")
 
 
 def refusal(error: FetchError) -> str | None:

@@ -1,5 +1,6 @@
 """Keeping up with a service that lists its threads by last activity, and serves them one at a time."""
 
+from threadwise.sources.sync.known_threads import KnownThreads
 from threadwise.sources.sync.listed_threads import ListedThreads
 from threadwise.sources.sync.listing import Listed, Page, Survey, ThreadList
 from threadwise.sources.sync.rotation import Rotation
@@ -8,6 +9,7 @@ from threadwise.sources.sync.threads import MALFORMED, FetchedThread, SingleThre
 __all__ = [
     "MALFORMED",
     "FetchedThread",
+    "KnownThreads",
     "Listed",
     "ListedThreads",
     "Page",

@@ -26,8 +26,11 @@ class KnownThreads:
     def activity(self) -> dict[str, float]:
         return {id: state[0] for id, state in self.states.items()}
 
+    def groups(self) -> dict[str, int]:
+        return {id: state[2] for id, state in self.states.items() if state[2:] and state[2] is not None}
+
     def doubt_groups(self, groups: Collection[int]) -> None:
-        self.doubted.update(id for id, state in self.states.items() if state[2:] and state[2] in groups)
+        self.doubted.update(id for id, group in self.groups().items() if group in groups)
 
     def doubt_all(self) -> None:
         self.doubted.update(self.states)

@@ -41,6 +41,11 @@ def read_event(name: str, payload: Payload, forum: Forum) -> Event:
     return _topic_event(name, payload["topic"], forum)
 
 
+def replied_number(payload: Payload) -> int | None:
+    """The place in its thread of the post that an event's post responds to."""
+    return int(_post_in(payload).get("reply_to_post_number") or 0) or None
+
+
 def fetch_category(address: Address, number: int) -> Category:
     """A category that the forum will not show is restricted."""
     with _asking(address) as connection:

@@ -30,7 +30,12 @@ class Write:
         """Raise one of `MALFORMED` for a value that the posts table cannot hold."""
         post = self.post
         texts = [post.id, post.parent_id, post.author, post.title, post.body, post.category, post.author_name]
-        "".join([*(text for text in (*texts, post.url) if text is not None), *post.tags]).encode()
+        "".join(
+            [
+                *(text for text in (*texts, post.url, post.account, post.reply_to) if text is not None),
+                *post.tags,
+            ]
+        ).encode()
         if not isinstance(post.accepted, bool | None) or not isinstance(post.score, int | None):
             raise TypeError
 

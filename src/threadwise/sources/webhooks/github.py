@@ -1,6 +1,7 @@
 """GitHub's discussion and discussion_comment events, which use the REST API's field names."""
 
 from datetime import datetime
+from typing import NamedTuple
 
 from threadwise.posts import Post, to_time
 from threadwise.sources.github.payloads import Payload, to_question, to_reply
@@ -10,14 +11,28 @@ EVENTS = ("discussion", "discussion_comment")
 _TEXT = ("author", "author_name", "account", "body", "url")
 
 
-def site_of(payload: Payload) -> str:
-    return f"github.com/{payload['repository']['full_name']}".lower()
+class Repository(NamedTuple):
+    site: str
+    # GitHub's own, which outlasts a change of name or owner.
+    number: str | None
+    is_private: bool
+
+
+def repository_of(payload: Payload) -> Repository:
+    given = payload["repository"]
+    site = f"github.com/{given['full_name']}".lower()
+    site.encode()  # The store cannot hold half a character.
+    return Repository(site, str(int(given["id"])) if given.get("id") else None, bool(given.get("private")))
+
+
+def question_of(payload: Payload) -> Post:
+    return to_question(_as_discussion(payload["discussion"]))
 
 
 def read_events(name: str, payload: Payload) -> list[Event]:
     """One of `EVENTS`. Each repeats its discussion, which is added if it was missed."""
     action, discussion = payload["action"], payload["discussion"]
-    question, updated = to_question(_as_discussion(discussion)), _updated(discussion)
+    question, updated = question_of(payload), _updated(discussion)
     is_about_discussion = name == "discussion"
     if is_about_discussion and action in ("deleted", "transferred"):
         return [Removal(question.id, "thread", DELETED, question.created, updated)]

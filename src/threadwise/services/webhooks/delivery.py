@@ -1,5 +1,6 @@
 """Applying a webhook's events, so that one which comes twice or late undoes nothing."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -27,6 +28,10 @@ def apply_events(store: Store, events: Sequence[Event], address: str | None) -> 
             delivery.apply(event)
         store.sources.note_sync()
     return delivery.tally
+
+
+def skipped(reason: str) -> Tally:
+    return Tally(skipped=Counter([reason]))
 
 
 @dataclass
