@@ -67,6 +67,23 @@ def test_a_deletion_holds_through_imports_until_the_post_is_sent_again(community
     assert rows(community, "id") == [("q",), ("later",)]
 
 
+def test_times_may_be_text_and_ids_numbers(community):
+    community.add_posts([{"id": 5, "created": "2024-03-02T10:00+01:00", "title": "How?"}])
+    assert community.thread(5).question.posted == datetime(2024, 3, 2, 9, tzinfo=UTC)
+    for post, cause in (({"id": "q", "created": "soon"}, "not a date"), ({"title": "How?"}, "no `id`")):
+        with pytest.raises(ThreadwiseError, match=cause):
+            community.add_posts([post])
+
+
+def test_an_export_leaves_out_private_posts_unless_told(community, tmp_path):
+    community.store.add(table(reply("whisper", "q", private=True)))
+    community.add_posts([{"id": "whisper", "score": 1}])
+    assert [community.export(tmp_path / "out.csv", include_private=asked) for asked in (False, True)] == [
+        3,
+        4,
+    ]
+
+
 def test_a_row_from_the_future_is_left_out_and_named(community):
     ahead = question("ahead")._replace(created=datetime.now(UTC) + timedelta(900))
     tally = community.import_(table(question("open", 1), ahead))

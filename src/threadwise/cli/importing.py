@@ -148,10 +148,14 @@ def export(
             "time-topic, user-topic-time or user-topic-level.",
         ),
     ] = None,
+    include_private: Annotated[
+        bool, typer.Option("--include-private", help="Also write the restricted posts that were imported.")
+    ] = False,
     folder: FolderOption = DEFAULT_FOLDER,
 ) -> None:
     """Write the posts table, or one of the model's distributions.
 
     Example: threadwise export interests.csv --table user-topic
     """
-    say(f"Wrote {open_community(folder).export(out, table=table):,} rows to {out}.")
+    rows = open_community(folder).export(out, table=table, include_private=include_private)
+    say(f"Wrote {rows:,} rows to {out}.")

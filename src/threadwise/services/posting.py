@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from threadwise.errors import NotFoundError, ThreadwiseError
-from threadwise.posts import SCHEMA, latest_believable
+from threadwise.posts import SCHEMA, latest_believable, to_time
 from threadwise.sources.screening import screen
 from threadwise.store.database import Store
 from threadwise.store.merging import Tally
@@ -23,11 +23,12 @@ class Posting:
 
         It brings back a post that was deleted, if it gives the post whole.
         """
-        store, ids = self._store, [post["id"] for post in posts]
+        store, given = self._store, list(map(_typed, posts))
+        ids = [post["id"] for post in given]
         # One transaction, so that no other edit or deletion falls between reading a post and writing it.
         with store.transaction():
             stored = {post["id"]: post for post in store.get(ids).drop("is_answer").to_dicts()}
-            table = _checked([{**stored.get(post["id"], {}), **post} for post in posts])
+            table = _checked([stored.get(post["id"], {}) | post for post in given])
             store.allow_back(table["id"])
             return store.add(table)
 
@@ -39,6 +40,13 @@ class Posting:
             if not (deleted or missing_ok or store.deleted_among([id])):
                 raise NotFoundError(f"No post has the id {id!r}. `threadwise threads` lists the threads.")
         return Tally(deleted=deleted)
+
+
+def _typed(post: Mapping[str, Any]) -> dict[str, Any]:
+    if post.get("id") is None:
+        raise ThreadwiseError("Nothing was stored, because a post has no `id`.")
+    created = {"created": to_time(post["created"])} if post.get("created") else {}
+    return {**post, "id": str(post["id"]), **created}
 
 
 def _checked(rows: list[dict[str, Any]]) -> pl.DataFrame:

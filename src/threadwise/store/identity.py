@@ -75,5 +75,7 @@ def _fragments(text: str) -> set[str]:
 
 
 def _describe(post: dict[str, object], side: str) -> str:
-    author = post["author" + side]
-    return f"of {post['created' + side]:%Y-%m-%d %H:%M}" + (f" by user {author}" if author else "")
+    author, created = post["author" + side], post["created" + side]
+    return (f"of {created:%Y-%m-%d %H:%M}" if created else "with no date") + (
+        f" by user {author}" if author else ""
+    )
