@@ -28,6 +28,7 @@ from threadwise.services.queue import Queues
 from threadwise.services.reviews import Reviews
 from threadwise.services.routing import Routing
 from threadwise.services.sample import Sample
+from threadwise.services.search import Searches
 from threadwise.services.sorting import Sorting
 from threadwise.services.status_evaluation import StatusEvaluations
 from threadwise.services.statuses import Statuses
@@ -91,6 +92,7 @@ class Community:
             accuracy := KeptAccuracy(store, backtests),
             queues := Queues(store, derived, clock, labels, statuses, categories, activities),
             health := HealthReports(store, derived, clock, labels, categories, activities),
+            lists := ThreadLists(store, derived, labels, statuses, categories),
             Backups(store, privacy),
             Exporting(store, derived),
             Ingest(store),
@@ -102,9 +104,9 @@ class Community:
             Reviews(store, derived, statuses),
             Routing(store, derived, clock, labels, statuses),
             Sample(store, fitting),
+            Searches(store, derived, labels, statuses, lists),
             StatusEvaluations(store, statuses),
             Summaries(store, fitting),
-            ThreadLists(store, derived, labels, statuses, categories),
             ThreadPages(store, labels, statuses, sorting),
         ]
         self.services: Mapping[str, object] = {type(service).__name__: service for service in services}
@@ -163,6 +165,9 @@ class Community:
     thread_of = _reads(ThreadPages.thread_of)
     thread_status = _reads(Statuses.thread_status)
     set_status = _does(Statuses.set_status)
+
+    # Search
+    search = _reads(Searches.search)
 
     # Replies
     sort = _does(Sorting.sort)

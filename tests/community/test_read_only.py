@@ -31,7 +31,7 @@ def read_only(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "command", ["status", "queue", "route chain", "health", "unmarked", "export out.csv"]
+    "command", ["status", "search chain", "queue", "route chain", "health", "unmarked", "export out.csv"]
 )
 def test_reading_commands_work(own_sample, read_only, cli, command):
     arguments = command.split() + ["--format", "json"] * ("export" not in command)

@@ -18,6 +18,7 @@ from threadwise.cli import (
     report,
     routing,
     safekeeping,
+    search,
     serve,
     start,
     threads,
@@ -34,7 +35,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for group in (
-    *(start, importing, pages, fitting, insights, threads, routing, replies),
+    *(start, importing, pages, fitting, insights, threads, search, routing, replies),
     *(topics, evaluate, serve, report, safekeeping),
 ):
     app.add_typer(group.commands)

@@ -42,6 +42,15 @@ PlotOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Also draw it, as .png, .svg or .html.")
 ]
 
+# The filters of a list of threads.
+_STATUSES = "open, waiting, answered, solved or not_a_question"
+StatusFilter = Annotated[str | None, typer.Option(metavar="S", help=f"Only these: {_STATUSES}.")]
+TopicFilter = Annotated[int | None, typer.Option(metavar="N", help="Only this topic's.")]
+CategoryFilter = Annotated[str | None, typer.Option(metavar="NAME", help="Only this category's.")]
+UserFilter = Annotated[str | None, typer.Option("--user", metavar="USER", help="Only those they posted in.")]
+AskedSince = Annotated[str | None, typer.Option(metavar="DATE", help="Only those asked from this date on.")]
+AskedUntil = Annotated[str | None, typer.Option(metavar="DATE", help="Only those asked before this date.")]
+
 
 def open_community(folder: Path) -> "Community":
     from threadwise.community import Community

@@ -53,6 +53,12 @@ def print_line(text: str = "", style: str = "") -> None:
     _console().print(harmless(text), style=style, soft_wrap=True)
 
 
+def print_marked(pieces: Iterable[tuple[str, bool]], style: str = "") -> None:
+    """A line of these pieces, with the marked ones standing out."""
+    parts = [(harmless(text), "bold yellow" if is_marked else "") for text, is_marked in pieces]
+    _console().print(Text.assemble(*parts, style=style), soft_wrap=True)
+
+
 def print_json(result: object) -> None:
     """Frames become lists of objects, dataclasses objects, and times ISO 8601."""
     text = json.dumps(result, default=_plain, ensure_ascii=False)

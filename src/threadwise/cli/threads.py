@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from threadwise.cli import options
 from threadwise.cli.options import (
     DEFAULT_FOLDER,
     FolderOption,
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 _ROWS = 25
-_STATUSES = "open, waiting, answered, solved or not_a_question"
 
 
 @commands.command()
@@ -32,18 +32,12 @@ def threads(
     id: Annotated[
         str | None, typer.Argument(metavar="[ID]", help="One thread, with why it has its status.")
     ] = None,
-    status: Annotated[str | None, typer.Option(metavar="S", help=f"Only these: {_STATUSES}.")] = None,
-    topic: Annotated[int | None, typer.Option(metavar="N", help="Only this topic's.")] = None,
-    category: Annotated[str | None, typer.Option(metavar="NAME", help="Only this category's.")] = None,
-    user: Annotated[
-        str | None, typer.Option("--user", metavar="USER", help="Only those they posted in.")
-    ] = None,
-    since: Annotated[
-        str | None, typer.Option(metavar="DATE", help="Only those asked from this date on.")
-    ] = None,
-    until: Annotated[
-        str | None, typer.Option(metavar="DATE", help="Only those asked before this date.")
-    ] = None,
+    status: options.StatusFilter = None,
+    topic: options.TopicFilter = None,
+    category: options.CategoryFilter = None,
+    user: options.UserFilter = None,
+    since: options.AskedSince = None,
+    until: options.AskedUntil = None,
     n: Annotated[
         int | None, typer.Option("-n", help=f"How many. By default {_ROWS} in a table, and otherwise all.")
     ] = None,

@@ -23,6 +23,9 @@ class Derived(Protocol):
     def extend(self, kind: "Kind[Value]", add: Callable[[Value], Value]) -> Value:
         """`get`, with more of it worked out by `add`, and kept for the next caller."""
 
+    def require_latest(self, kind: "Kind[Any]") -> None:
+        """Start the read again if a fit or an erasure has outdated this kind since it began."""
+
 
 class Kind(Generic[Value]):
     """A kind holds no state. The registry calls it under a lock, and within a snapshot of the store."""

@@ -8,6 +8,7 @@ from threadwise.derived.links import LINKS
 from threadwise.derived.questions import OUTLINES, QUESTIONS
 from threadwise.derived.replies import JUDGEMENTS, REPLY_MODELS
 from threadwise.derived.router import ROUTER
+from threadwise.derived.search_index import SEARCH_INDEX
 from threadwise.derived.statuses import DECIDING_WORDS, STATUS_MODEL, TURNS_TABLE
 from threadwise.derived.topics import TOPICS
 from threadwise.derived.vectors import EMBEDDED, LANGUAGE
@@ -25,5 +26,6 @@ KINDS: tuple[Kind[Any], ...] = (
     LANGUAGE,
     EMBEDDED,
     LINKS,
+    SEARCH_INDEX,
     *BASELINES.values(),
 )

@@ -73,6 +73,12 @@ class Registry:
 
         return self.read(extended)
 
+    def require_latest(self, kind: Kind[Any]) -> None:
+        """Within `read`, start it again if a fit or an erasure has outdated this kind since it began."""
+        with self.store.snapshot(fresh=True):
+            if _basis(kind, self.store.catalogue.generation()) != _basis(kind, self._generation):
+                raise _SupersededError
+
     def version(self) -> tuple[int, Hashable]:
         """The last change, and a value that differs once a fit or an erasure has ended."""
         now = self.read(lambda: self._generation)
@@ -126,7 +132,7 @@ class Registry:
     def _caught_up(self, kind: Kind[Any]) -> _Held:
         now, held = self._generation, self._held.get(kind.name)
         if held is None or held.basis != _basis(kind, now):
-            self._check_is_latest(kind)
+            self.require_latest(kind)
             held = self._held[kind.name] = self._load(kind) or self._build(kind)
         if held.last_change < now.last_change:
             changes = self.store.changes(held.last_change)
@@ -135,18 +141,13 @@ class Registry:
             self._held[kind.name] = held
         return held
 
-    def _check_is_latest(self, kind: Kind[Any]) -> None:
-        with self.store.snapshot(fresh=True):
-            if _basis(kind, self.store.catalogue.generation()) != _basis(kind, self._generation):
-                raise _SupersededError
-
     def _load(self, kind: Kind[Any]) -> _Held | None:
         if (entry := self._generation.entries.get(kind.name)) is None:
             return None
         try:
             state = read_model(self._folder / entry.file).state
         except FileNotFoundError:
-            self._check_is_latest(kind)
+            self.require_latest(kind)
             return None
         except NotFittedError:
             if kind.is_model:

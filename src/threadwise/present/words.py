@@ -1,6 +1,8 @@
 """Numbers, times and names in words."""
 
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
+from itertools import chain, pairwise
 
 _UNITS = (("year", 365.25), ("month", 30.44), ("day", 1), ("hour", 1 / 24), ("minute", 1 / 1440))
 
@@ -82,6 +84,12 @@ def sentence(text: str) -> str:
 def excerpt(text: str, width: int) -> str:
     text = " ".join(text.split())
     return text if len(text) <= width else f"{text[: width - 1]}…"
+
+
+def marked(text: str, spans: Iterable[Sequence[int]]) -> list[tuple[str, bool]]:
+    """The text in pieces, and whether each is one of these spans, which are in order."""
+    edges = pairwise([0, *chain.from_iterable(spans), len(text)])
+    return [(text[start:end], place % 2 == 1) for place, (start, end) in enumerate(edges) if start < end]
 
 
 def web_address(url: str | None) -> str | None:

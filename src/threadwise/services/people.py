@@ -10,6 +10,7 @@ from threadwise.errors import NotFoundError, ThreadwiseError
 from threadwise.posts import IS_QUESTION
 from threadwise.services.labels import Labels
 from threadwise.store.database import Store
+from threadwise.text.folding import fold
 
 _LATEST_POSTS = 8
 
@@ -34,11 +35,12 @@ class People:
     def users(self, search: str = "") -> pl.DataFrame:
         """`user`, `name`, `questions`, `replies` and `last_seen`, most replies first.
 
-        `search` keeps those whose id or name holds it, in any letter case.
+        `search` keeps those whose id and name hold each of its words, whatever the letter case and accents.
         """
-        wanted = search.strip().removeprefix("@").lower()
-        matches = pl.col("user", "name").str.to_lowercase().str.contains(wanted, literal=True)
-        return self._derived.memo("everyone", self._everyone).filter(pl.any_horizontal(matches))
+        everyone = self._derived.memo("everyone", self._everyone)
+        wanted = fold(search.encode(errors="replace").decode().replace(",", " ")).split()
+        holds = [pl.col("folded").str.contains(word.removeprefix("@"), literal=True) for word in set(wanted)]
+        return everyone.filter(True, *holds).drop("folded")
 
     def search_people(self, search: str = "") -> pl.DataFrame:
         """As `users`, with whether each is `excluded`."""
@@ -98,6 +100,8 @@ class People:
         counts = posts.group_by(user="author").agg(
             questions=IS_QUESTION.sum(), replies=(~IS_QUESTION).sum(), last_seen=pl.col("created").max()
         )
-        return self._labels.with_names(counts).sort(
+        named = self._labels.with_names(counts)
+        folded = [fold(f"{user} {name or ''}") for user, name in named["user", "name"].rows()]
+        return named.with_columns(folded=pl.Series(folded, dtype=pl.String)).sort(
             "replies", "questions", "user", descending=[True, True, False]
         )

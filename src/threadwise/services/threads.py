@@ -41,19 +41,8 @@ class ThreadLists:
         The columns are `id`, `title`, `status`, `topic`, `label`, `confidence`, the post that the status was
         `decided_by`, `created`, `replies`, `category`, `tags` and `url`.
         """
-        if n is not None and n < 1:
-            raise ThreadwiseError(f"-n is {n}, but must be 1 or more.")
-        found = self.derived.get(OUTLINES).reverse().filter(between("created", since, until)).drop("category")
-        found = self.labels.with_topics(
-            found.join(self.categories.of_threads(), on="id", maintain_order="left"), "id"
-        )
-        if topic is not None:
-            found = found.filter(topic=topic_index(self.derived.get(TOPICS).model, topic) + 1)
-        if category is not None:
-            found = found.filter(category=self.categories.find(category))
-        if user is not None:
-            theirs = self.store.posts_by([self.store.users.find(str(user))], ["id", "parent_id"])
-            found = found.filter(pl.col("id").is_in(theirs["parent_id"].fill_null(theirs["id"]).implode()))
+        check_count(n)
+        found = self.chosen(topic, category, user, since, until)
         return self.labels.with_labels(self._page(found, status, 0, n)[0]).select(
             *("id", "title", "status", "topic", "label", "confidence", "decided_by"),
             *("created", "replies", "category", "tags", "url"),
@@ -75,6 +64,28 @@ class ThreadLists:
             found = found.sort(is_named, descending=True, maintain_order=True)
         return self._page(found, status, offset, n)
 
+    def chosen(
+        self,
+        topic: int | None,
+        category: str | None,
+        user: str | None,
+        since: TimeLike | None,
+        until: TimeLike | None,
+    ) -> pl.DataFrame:
+        """The outlines of the threads that pass these filters, newest first, each with its `topic`."""
+        found = self.derived.get(OUTLINES).reverse().filter(between("created", since, until)).drop("category")
+        found = self.labels.with_topics(
+            found.join(self.categories.of_threads(), on="id", maintain_order="left"), "id"
+        )
+        if topic is not None:
+            found = found.filter(topic=topic_index(self.derived.get(TOPICS).model, topic) + 1)
+        if category is not None:
+            found = found.filter(category=self.categories.find(category))
+        if user is not None:
+            theirs = self.store.posts_by([self.store.users.find(str(user))], ["id", "parent_id"])
+            found = found.filter(pl.col("id").is_in(theirs["parent_id"].fill_null(theirs["id"]).implode()))
+        return found
+
     def _page(
         self, found: pl.DataFrame, status: str | None, offset: int, n: int | None
     ) -> tuple[pl.DataFrame, int]:
@@ -86,3 +97,8 @@ class ThreadLists:
             found = self.statuses.with_statuses(found, "id").filter(status=wanted.value)
             page = found.slice(offset, n)
         return self.labels.with_titles(page.drop("searched"), "id"), found.height
+
+
+def check_count(n: int | None) -> None:
+    if n is not None and n < 1:
+        raise ThreadwiseError(f"-n is {n}, but must be 1 or more.")

@@ -5,12 +5,12 @@ import unicodedata
 
 from threadwise.text.japanese import HIRAGANA, with_nouns_apart
 
-_HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\u3005"
-_KATAKANA = "\u30a1-\u30fa\u30fc"
+HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\u3005"
+KATAKANA = "\u30a1-\u30fa\u30fc"
 # Thai, Lao, Myanmar and Khmer, which like Chinese put no spaces between words.
-_OTHER_UNSPACED = "\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3"
+OTHER_UNSPACED = "\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3"
 # `\w` leaves out the combining marks that Indic scripts, Hebrew and Arabic spell with.
-_MARKS = "\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u0900-\u0963\u0971-\u0dff"
+MARKS = "\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u0900-\u0963\u0971-\u0dff"
 _ENDINGS = "js|net|io|py|ts"
 
 
@@ -20,11 +20,11 @@ def _word_pattern(letter: str) -> re.Pattern[str]:
 
 
 _ASCII_WORD = _word_pattern("[a-z0-9]")
-_ANY_WORD = _word_pattern(rf"(?:[^\W_]|[{_MARKS}])")
+_ANY_WORD = _word_pattern(rf"(?:[^\W_]|[{MARKS}])")
 _JOINER = re.compile(rf"[_'#+.](?:(?<!\.)|{_ENDINGS})")
 _ONLY_WORDS = {code: code if chr(code).isalnum() else " " for code in range(128)}
 _TYPOGRAPHY = re.compile("[“”‘–—•→]")
-_UNSPACED = re.compile(rf"([{_HAN}{_OTHER_UNSPACED}]+)|([{_KATAKANA}]+|[{HIRAGANA}]+)")
+_UNSPACED = re.compile(rf"([{HAN}{OTHER_UNSPACED}]+)|([{KATAKANA}]+|[{HIRAGANA}]+)")
 
 
 def words(text: str) -> list[str]:

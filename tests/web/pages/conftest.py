@@ -68,7 +68,7 @@ def addresses():
         return [
             *("/", "/queue", "/ask", "/topics", "/topics?recent=true", "/people", "/health", "/accuracy"),
             *("/topics/1", "/topics/1?by=day", "/topics/1?by=hour&zone=Asia/Tokyo"),
-            *("/threads", "/threads/solved", "/threads/buried"),
+            *("/threads", "/threads?q=the", "/threads/solved", "/threads/buried"),
             *(address("/people/user", id=user) for user in community.users()["user"].head(1)),
             *(address("/threads/thread", id=id, order="best") for id in threads),
             *(address("/ask", question=id) for id in threads),

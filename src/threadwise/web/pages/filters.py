@@ -41,6 +41,6 @@ FILTERS = {
     for function in (
         *(words.web_address, words.who, words.number, words.percent, words.points, words.day, words.span),
         *(words.ago, words.wait, words.waited, words.status, words.sentence, words.counted, words.replies),
-        *(with_code, outline, finding_text),
+        *(with_code, outline, finding_text, words.marked),
     )
 }

@@ -31,7 +31,13 @@ def threads(
     status: Status | None = None,
     number: _Number = 1,
 ) -> Response:
-    found, total = community.search_threads(q, offset=(number - 1) * PAGE_SIZE, n=PAGE_SIZE, status=status)
+    offset = (number - 1) * PAGE_SIZE
+    if q := q.strip():
+        # One more than a page tells whether there is another.
+        found = community.search(q, offset=offset, n=PAGE_SIZE + 1, status=status)
+        found, total = found.head(PAGE_SIZE), offset + found.height
+    else:
+        found, total = community.search_threads(offset=offset, n=PAGE_SIZE, status=status)
     return page(
         request,
         "threads.html",

@@ -2,9 +2,13 @@
 
 import logging
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from threading import Event
 
+from threadwise import progress
 from threadwise.community import Community
+from threadwise.errors import ThreadwiseError
 from threadwise.web.pages.rendering import attempt
 
 _log = logging.getLogger(__name__)
@@ -15,6 +19,23 @@ _REST = 5
 
 def keep_warm(community: Community, stopping: Event) -> None:
     """Until `stopping`: once the posts and models have changed and then lain still for a moment."""
+
+    @contextmanager
+    def until_stopping(description: str, total: int | None) -> Iterator[progress.Advance]:
+        def advance(steps: int) -> None:
+            if stopping.is_set():
+                raise ThreadwiseError("The server is stopping.")
+
+        yield advance
+
+    # Indexing a large community takes minutes, which must not hold up the server's end.
+    progress.reporter.set(until_stopping)
+    verbs = (
+        community.overview,
+        community.search_threads,
+        community.search_people,
+        lambda: community.search(""),
+    )
     seen = warmed = None
     rest = 0.0
     while not stopping.wait(rest):
@@ -23,7 +44,7 @@ def keep_warm(community: Community, stopping: Event) -> None:
             version = community.version()
             if version != warmed and seen in (version, None):
                 warmed = version
-                for verb in (community.overview, community.search_threads, community.search_people):
+                for verb in verbs:
                     if not stopping.is_set():
                         attempt(verb)
             seen = version
