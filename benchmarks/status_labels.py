@@ -1,8 +1,8 @@
 """The model-labelled threads that the status model learns from.
 
 They are the training threads of the folder of real data, the further real threads of status_labels.csv,
-which holds only ids and labels, and the synthetic threads of status_threads.txt. None is a test
-thread.
+which holds only ids and labels, the synthetic threads of status_threads.txt, and some Stack Exchange
+questions. None is a test thread.
 """
 
 import json
@@ -12,10 +12,12 @@ from pathlib import Path
 import polars as pl
 from real_data import DATA, real_posts
 
-from threadwise.posts import Post, conform, in_threads, to_table
-from threadwise.sources.mail import mail_source
+from threadwise.posts import IS_QUESTION, Post, conform, in_threads, to_table
+from threadwise.sources.recognise import read_posts
 
 FORUMS = ("redash", "urho3d")
+# Every question of these seeks help. They keep a subject that the forums never discuss from looking like chat.
+_DUMPS, _DUMP_QUESTIONS = ("ai-2017", "beer.stackexchange.com.7z", "cardano-2021", "gadgets-2010"), 200
 _HERE = Path(__file__).parent
 _STATUSES = {"o": "open", "w": "waiting", "a": "answered", "s": "solved", "n": "not_a_question"}
 _ACTS = {"+": "attempts", "?": "inquires", "-": "chats"}
@@ -29,9 +31,15 @@ def labelled_posts() -> pl.DataFrame:
     """
     further = pl.read_csv(_HERE / "status_labels.csv", infer_schema=False).with_columns(sampled=False)
     synthetic, synthetic_labels = _synthetic()
-    labels = pl.concat([*map(_training_labels, FORUMS), further, synthetic_labels], how="diagonal")
-    sources = {forum: real_posts(forum) for forum in FORUMS}
-    sources |= {"mail": _mail(), "zulip": _zulip(), "synthetic": synthetic}
+    sources = {
+        dump: read_posts(DATA / "dumps" / dump).filter(IS_QUESTION).head(_DUMP_QUESTIONS) for dump in _DUMPS
+    }
+    asked = [
+        posts.select("id", status=pl.lit("open"), source=pl.lit(dump)) for dump, posts in sources.items()
+    ]
+    labels = pl.concat([*map(_training_labels, FORUMS), further, synthetic_labels, *asked], how="diagonal")
+    sources |= {forum: real_posts(forum) for forum in FORUMS}
+    sources |= {"mail": read_posts(DATA / "mail"), "zulip": _zulip(), "synthetic": synthetic}
     posts = pl.concat(
         in_threads(conform(posts))
         .join(labels.filter(source=source), on="id", how="left", maintain_order="left")
@@ -48,10 +56,6 @@ def _training_labels(forum: str) -> pl.DataFrame:
     return labels.select(
         "id", "status", act=pl.when("best").then(pl.lit("attempts")), source=pl.lit(forum), sampled=True
     )
-
-
-def _mail() -> pl.DataFrame:
-    return pl.concat(conform(batch.posts) for batch in mail_source(DATA / "mail").batches(None))
 
 
 def _zulip() -> pl.DataFrame:

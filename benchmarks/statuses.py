@@ -18,6 +18,7 @@ from status_labels import FORUMS, labelled_posts
 from threadwise.evaluation.statuses import status_figures
 from threadwise.posts import in_threads
 from threadwise.text.markup import read_body
+from threadwise.threads.adapting import adapt
 from threadwise.threads.examples import Examples
 from threadwise.threads.model import StatusModel
 from threadwise.threads.training import train
@@ -105,7 +106,7 @@ def corrections() -> None:
             for seed in range(DRAWS):
                 seen = judged.sample(fraction=0.5, seed=seed, shuffle=True)
                 given = seen.filter(pl.col("status") != pl.col("truth")).head(count)
-                adapted = model.adapted(posts, given.select("thread", after="id", status="truth"))
+                adapted = adapt(model, posts, given.select("thread", after="id", status="truth"))
                 scored.append(figures(outcomes(adapted, posts.join(seen, on="thread", how="anti"))))
             means = (f"{part} {np.mean([one[part] for one in scored]):.3f}" for part in SHOWN[1:])
             print(f"{forum}, {count:2} corrections", *means)

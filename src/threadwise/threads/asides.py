@@ -12,7 +12,7 @@ _LONGEST = 1_500
 _USER_PAGE = re.compile(r"/(?:u|users?|members?|profile|team)/|github\.com/[\w-]+$")
 _NAMES = (
     r"(?:(?:@[\w.-]+|and|or|cc|ping|fyi|hi|hey|paging"
-    r"|all|everyone|here|channel|staff|admins|moderators)\W*)"
+    r"|all|everyone|here|channel|staff|admins|moderators)\b[^\w@]*)"
 )
 _REQUEST = (
     r"(?:(?:can|could|would|will) (?:one of |any of |either of )?you|please|maybe you can|do you)"
@@ -22,7 +22,9 @@ _REQUEST = (
     r"(?: (?:at|into|with|on|about))?(?: (?:this|it|here)(?: (?:question|one|thread|topic|issue))?)?"
     r"|any (?:ideas?|thoughts)(?: (?:here|on this))?"
 )
-_CALL = re.compile(rf"\W*(?>{_NAMES}*)(?:(?:{_REQUEST})\W*(?>{_NAMES}*))?(?:(?:please|thanks|thank you)\W*)?")
+_CALL = re.compile(
+    rf"[^\w@]*(?>{_NAMES}*)(?:(?:{_REQUEST})[^\w@]*(?>{_NAMES}*))?(?:(?:please|thanks|thank you)\W*)?"
+)
 
 
 def mark_asides(posts: pl.DataFrame) -> pl.DataFrame:
