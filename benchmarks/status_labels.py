@@ -16,7 +16,7 @@ from threadwise.posts import IS_QUESTION, Post, conform, in_threads, to_table
 from threadwise.sources.recognise import read_posts
 
 FORUMS = ("redash", "urho3d")
-# Every question of these seeks help. They keep a subject that the forums never discuss from looking like chat.
+# Every question of these seeks help. Without them, a subject new to the model looks like chat.
 _DUMPS, _DUMP_QUESTIONS = ("ai-2017", "beer.stackexchange.com.7z", "cardano-2021", "gadgets-2010"), 200
 _HERE = Path(__file__).parent
 _STATUSES = {"o": "open", "w": "waiting", "a": "answered", "s": "solved", "n": "not_a_question"}
@@ -43,7 +43,7 @@ def labelled_posts() -> pl.DataFrame:
     posts = pl.concat(
         in_threads(conform(posts))
         .join(labels.filter(source=source), on="id", how="left", maintain_order="left")
-        .filter(pl.col("status").backward_fill().over("thread").is_not_null())
+        .filter(pl.coalesce("status", "act").backward_fill().over("thread").is_not_null())
         .with_columns(pl.col("sampled").fill_null(False), source=pl.lit(source))
         for source, posts in sources.items()
     )

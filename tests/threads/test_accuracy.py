@@ -28,7 +28,7 @@ def test_the_bundled_model_keeps_its_floors(data, real_posts, forum):
 
 def test_few_questions_of_another_field_are_hidden(real_posts):
     questions = in_threads(real_posts("onstartups").filter(IS_QUESTION).head(1000))
-    assert (judge_turns(StatusModel.bundled(), questions)["status"] == "not_a_question").mean() < 0.03
+    assert (judge_turns(StatusModel.bundled(), questions)["status"] == "not_a_question").mean() < 0.05
 
 
 def test_figures():

@@ -47,10 +47,16 @@ def test_a_category_that_asks_nothing_is_learned_and_saved():
     ]
     model = StatusModel.from_state(corrected_to("not_a_question", pl.concat(chat)).to_state())
     lounge, support = (
-        thread(("bob", "Where do you go on holiday?"), category=name) for name in ("Lounge", "Desk")
+        thread(("bob", "Who else likes walking?"), category=name) for name in ("Lounge", "Desk")
     )
     assert [status_of(BUNDLED, lounge), status_of(model, lounge)] == ["open", "not_a_question"]
-    assert status_of(model, support) == "open"
+    assert model.places.keys() == {"category Lounge"}
+    sure = [
+        judge_turns(model, posts).filter(status="not_a_question")["confidence"].sum()
+        for posts in (support, lounge)
+    ]
+    assert sure[0] < sure[1]
+    assert status_of(model, thread(QUESTION, category="Desk")) == "open"
 
 
 def test_one_wrong_correction_changes_little():

@@ -49,7 +49,7 @@ def test_nothing_answers_a_showcase():
     [
         "@bob @cy could you take a look at this question?",
         "staff @bob could you take a look at this question?",
-        '<p><a class="mention" href="https://example.org/u/bob">@bob</a> could you take a look at this question?</p>',
+        '<p><a class="mention" href="https://example.org/u/bob">@bob</a> could you take a look?</p>',
         "cc @bob",
         "Hi @bob, can you help with this one? Thanks!",
     ],
@@ -140,8 +140,8 @@ def test_without_authors_the_words_tell_who_asked():
         ),
         (
             "solved",
-            "I was away for most of the week. Reinstalling the driver solved it, thanks! It is a grey one, by the way.",
-            "Reinstalling the driver solved it, thanks!",
+            "I was away all week. In the end, reinstalling the driver solved it, thanks! It is grey.",
+            "In the end, reinstalling the driver solved it, thanks!",
         ),
         ("open", "```\nerror 12\n```", "error 12"),
         ("open", None, ""),

@@ -15,7 +15,7 @@ from threadwise.threads.stream import Floats
 
 # How far the weight of a term, and of a category or a tag, is expected to move. People correct only mistakes,
 # so wider ones would teach that the model is always wrong.
-_TERM_SPREAD, _PLACE_SPREAD = 0.7, 0.5
+_TERM_SPREAD, _PLACE_SPREAD = 0.7, 0.7
 _TELLS = SCORES.index("tells")
 
 

@@ -14,7 +14,7 @@ from threadwise.threads.reading import read_post, read_prose
 from threadwise.threads.status import Status
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)\s+|(?<=[。！？])|\n\s*\n")
-_LONGEST, _SHORTEST = 200, 30
+_LONGEST, _SHORTEST = 200, 45
 # Only the sentences at each end of a long post are weighed.
 _ENDS = 12
 
@@ -52,9 +52,11 @@ def deciding_words(
     }[Status(status)]
     best = int(np.argmax(shown))
     # "Any ideas?" says little without the sentence before it.
-    start = max(best - 1, 0) if len(sentences[best]) < _SHORTEST else best
-    words = " ".join(sentences[start : max(best + 1, start + 2 * (len(sentences[best]) < _SHORTEST))])
-    return _shortened(words)
+    if len(sentences[best]) >= _SHORTEST:
+        return _shortened(sentences[best])
+    start = max(best - 1, 0)
+    pair = " ".join(sentences[start : start + 2])
+    return pair if len(pair) <= _LONGEST else sentences[best]
 
 
 def _shortened(text: str) -> str:
