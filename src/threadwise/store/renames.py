@@ -142,7 +142,9 @@ class Renames:
     def _former(self, authors: pl.Series) -> dict[str, str]:
         """The present username for each of these that was given up, and that nobody has taken since."""
         former = dict(self.database.rows("SELECT digest, author FROM former_names WHERE is_username"))
-        digests = {author: self._digests.user(author) for author in authors.drop_nulls().unique() if former}
+        if not former:
+            return {}
+        digests = {author: self._digests.user(author) for author in authors.drop_nulls().unique().to_list()}
         return {
             author: former[digest]
             for author, digest in digests.items()

@@ -109,7 +109,9 @@ def separated_by_spaces(cells: pl.Series) -> bool:
 def read_tags(cells: pl.Series, separator: str | None) -> pl.Series:
     spellings = cells.drop_nulls().unique()
     tags = [_split(cell, separator) if separator else _tags(cell) for cell in spellings]
-    known = pl.DataFrame({"cell": spellings, "tags": pl.Series(tags, dtype=pl.List(pl.String))})
+    # Polars builds a column of strings far faster than one of lists.
+    joined = pl.Series(["\0".join(some) if some else None for some in tags], dtype=pl.String)
+    known = pl.DataFrame({"cell": spellings, "tags": joined.str.split("\0")})
     return (
         cells.to_frame("cell").join(known, on="cell", how="left", maintain_order="left")["tags"].fill_null([])
     )
