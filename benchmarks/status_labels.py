@@ -1,11 +1,14 @@
 """The model-labelled threads that the status model learns from.
 
 They are the training threads of the folder of real data, the further real threads of status_labels.csv,
-which holds only ids and labels, the synthetic threads of status_threads.txt, and some Stack Exchange
-questions. None is a test thread.
+which holds only ids and labels, the synthetic status_threads.txt and status_phrases.toml, and some Stack
+Exchange questions. None is a test thread.
 """
 
 import json
+import random
+import tomllib
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -18,6 +21,7 @@ from threadwise.sources.recognise import read_posts
 FORUMS = ("redash", "urho3d")
 # Every question of these seeks help. Without them, a subject new to the model looks like chat.
 _DUMPS, _DUMP_QUESTIONS = ("ai-2017", "beer.stackexchange.com.7z", "cardano-2021", "gadgets-2010"), 200
+_OPENINGS = 3
 _HERE = Path(__file__).parent
 _STATUSES = {"o": "open", "w": "waiting", "a": "answered", "s": "solved", "n": "not_a_question"}
 _ACTS = {"+": "attempts", "?": "inquires", "-": "chats"}
@@ -39,12 +43,18 @@ def labelled_posts() -> pl.DataFrame:
     ]
     labels = pl.concat([*map(_training_labels, FORUMS), further, synthetic_labels, *asked], how="diagonal")
     sources |= {forum: real_posts(forum) for forum in FORUMS}
-    sources |= {"mail": read_posts(DATA / "mail"), "zulip": _zulip(), "synthetic": synthetic}
+    sources |= {
+        "mail": read_posts(DATA / "mail"),
+        "zulip": _zulip(),
+        "synthetic": synthetic,
+    }
     posts = pl.concat(
         in_threads(conform(posts))
         .join(labels.filter(source=source), on="id", how="left", maintain_order="left")
         .filter(pl.coalesce("status", "act").backward_fill().over("thread").is_not_null())
-        .with_columns(pl.col("sampled").fill_null(False), source=pl.lit(source))
+        .with_columns(
+            pl.col("sampled").fill_null(False), source=pl.lit(source), synthetic=source == "synthetic"
+        )
         for source, posts in sources.items()
     )
     own = ("id", "parent_id", "thread", "author", "asker")
@@ -72,10 +82,11 @@ def _zulip() -> pl.DataFrame:
 
 
 def _synthetic() -> tuple[pl.DataFrame, pl.DataFrame]:
+    lines = (_HERE / "status_threads.txt").read_text("utf-8").splitlines()
     posts, labels = [], []
-    for number, line in enumerate((_HERE / "status_threads.txt").read_text("utf-8").splitlines()):
-        if line.startswith("#"):
-            continue
+    for number, line in enumerate(
+        [*(line for line in lines if not line.startswith("#")), *_phrase_threads()]
+    ):
         who, code, text, id = line[0], line[1], line[3:], str(number)
         sent = datetime(2020, 1, 1, tzinfo=UTC) + timedelta(hours=number)
         if who == "Q":
@@ -91,3 +102,17 @@ def _synthetic() -> tuple[pl.DataFrame, pl.DataFrame]:
             status = "waiting"
         labels.append((id, status, _ACTS.get(code), "synthetic", False))
     return to_table(posts), pl.DataFrame(labels, ["id", "status", "act", "source", "sampled"], orient="row")
+
+
+def _phrase_threads() -> Iterator[str]:
+    """The lines of a short thread for each of the phrases, after each of a few openings."""
+    listed = tomllib.loads((_HERE / "status_phrases.toml").read_text("utf-8"))
+    phrases = {name: [phrase.strip() for phrase in text.split("|")] for name, text in listed.items()}
+    chance = random.Random(0)
+    for code, label in (_STATUSES | _ACTS).items():
+        for phrase in phrases.get(label, ()):
+            for opening in chance.sample(phrases["openings"], _OPENINGS):
+                yield f"Qo  |  | {chance.choice(phrases['questions'])}"
+                if code in _STATUSES:
+                    yield f"b+ {chance.choice(phrases['attempts'])}"
+                yield f"{'A' if code in _STATUSES else 'b'}{code} {opening} {phrase}"

@@ -75,11 +75,7 @@ def folds() -> None:
         own = pl.concat(judged).filter(pl.col("thread").str.starts_with(forum))
         show(f"{forum}, with replies", own.filter(REPLIED))
         show(f"{forum}, all", own)
-    real = (
-        pl.concat(answers)
-        .filter(pl.col("source") != "synthetic")
-        .select("answers", true=pl.col("act") == "attempts")
-    )
+    real = pl.concat(answers).filter(~pl.col("synthetic")).select("answers", true=pl.col("act") == "attempts")
     precision, recall = real.filter("answers")["true"].mean(), real.filter("true")["answers"].mean()
     print(f"answers among {real.height} replies: precision {precision:.3f}, recall {recall:.3f}")
 

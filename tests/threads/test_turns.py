@@ -28,6 +28,20 @@ def test_a_thread_passes_from_turn_to_turn():
     assert latest(turns)["id"].to_list() == ["0.7"]
 
 
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Thanks, I tried it, and it still fails.",
+        "Thanks! That didn't solve it though.",
+        "Restarting did not fix the scanner.",
+        "Thanks, it worked for a minute and then stopped again",
+        "Thanks, 还是不行",
+    ],
+)
+def test_a_failure_in_the_words_of_success_stays_open(reply):
+    assert statuses(QUESTION, ADVICE, ("ann", reply))[-1] == "open"
+
+
 def test_a_second_answer_counts_and_chatter_does_not():
     turns = judged(QUESTION, ADVICE, MORE_ADVICE, ME_TOO, ("eve", "Haha, good luck with that!"))
     assert turns["answers"].to_list() == [False, True, True, False, False]
@@ -51,6 +65,7 @@ def test_nothing_answers_a_showcase():
         "staff @bob could you take a look at this question?",
         '<p><a class="mention" href="https://example.org/u/bob">@bob</a> could you take a look?</p>',
         "cc @bob",
+        "@bob could you take a look at this question? It has been open for a while.",
         "Hi @bob, can you help with this one? Thanks!",
     ],
 )
@@ -60,6 +75,13 @@ def test_calling_someone_in_leaves_the_thread_open(call):
         False,
         "0",
     )
+
+
+@pytest.mark.parametrize(
+    "reply", ["+1", "Any update?", "Welcome to the forum!", "Moved to the Hardware category."]
+)
+def test_chatter_leaves_the_thread_open(reply):
+    assert judged(QUESTION, ("cy", reply)).select("status", "answers").row(-1) == ("open", False)
 
 
 def test_a_mention_can_open_an_answer():

@@ -1,4 +1,4 @@
-"""Posts that leave a thread as it was: a bot's, and one that only calls someone else in."""
+"""Posts that leave a thread as it was: a bot's, a moderator's notice, and one that only calls someone in."""
 
 import re
 
@@ -9,6 +9,8 @@ from threadwise.text.markup import read_body
 from threadwise.threads.bots import is_bot
 
 _LONGEST = 1_500
+# The mention that Threadwise offers to paste, to which a manager may add a few words.
+_OWN_WORDING, _WITH_A_NOTE = "could you take a look at this question", 300
 _USER_PAGE = re.compile(r"/(?:u|users?|members?|profile|team)/|github\.com/[\w-]+$")
 _NAMES = (
     r"(?:(?:@[\w.-]+|and|or|cc|ping|fyi|hi|hey|paging"
@@ -25,6 +27,13 @@ _REQUEST = (
 _CALL = re.compile(
     rf"[^\w@]*(?>{_NAMES}*)(?:(?:{_REQUEST})[^\w@]*(?>{_NAMES}*))?(?:(?:please|thanks|thank you)\W*)?"
 )
+_NOTICE = re.compile(
+    r"(?:(?:hi|hello|hey)\b[^\w@]*)?(?:@[\w.-]+\W*)?(?:and )?"
+    r"welcome to the (?:forums?|community|list|group)\W*"
+    r"|this (?:topic|thread|discussion) (?:was|has been) automatically (?:closed|locked)\b.*"
+    r"|(?:i(?:'ve| have)? )?moved (?:this |it )?(?:topic |thread |post )?"
+    r"to [^.!?]{1,40}(?:category|section|forum)\W*"
+)
 
 
 def mark_asides(posts: pl.DataFrame) -> pl.DataFrame:
@@ -32,24 +41,29 @@ def mark_asides(posts: pl.DataFrame) -> pl.DataFrame:
     users = posts.select("author", "author_name").rows()
     bots = {user for user in set(users) if is_bot(user[0] or "", user[1])}
     body = pl.col("body")
-    may_call = (
+    may_be = (
         ~IS_QUESTION
         & (pl.col("author") != pl.col("asker")).fill_null(True)
         & (body.str.len_bytes() < _LONGEST)
-        & body.str.contains("@|take a look at this")
+        & body.str.contains("@|take a look at this|(?i)welcome to|automatically|moved")
     )
-    calls = [only_calls(text) for text in posts.select(pl.when(may_call).then(body)).to_series().to_list()]
+    empty = [_says_nothing(text) for text in posts.select(pl.when(may_be).then(body)).to_series().to_list()]
     bot = pl.Series([user in bots for user in users], dtype=pl.Boolean)
-    aside = ~IS_QUESTION & (bot | pl.Series(calls, dtype=pl.Boolean))
+    aside = ~IS_QUESTION & (bot | pl.Series(empty, dtype=pl.Boolean))
     return posts.with_columns(bot=bot, aside=aside)
 
 
-def only_calls(source: str | None) -> bool:
-    """Whether a body is no more than "@ann could you take a look at this question?" or "cc @bob"."""
+def _says_nothing(source: str | None) -> bool:
+    """Whether a body is no more than "@ann could you take a look?", "cc @bob" or "Welcome to the forum!"."""
     if source is None:
         return False
     body = read_body(source)
     text = " ".join(body.text.lower().split())
     # A forum links each mention to its user's page. Any other link may be the answer.
     points = any(not _USER_PAGE.search(link) for link in body.links)
-    return bool(text and not body.code and not points and _CALL.fullmatch(text))
+    empty = (
+        _CALL.fullmatch(text)
+        or _NOTICE.fullmatch(text)
+        or (_OWN_WORDING in text and len(text) <= _WITH_A_NOTE)
+    )
+    return bool(text and empty and not body.code and not points)

@@ -12,12 +12,7 @@ from threadwise.threads.stream import Flags, Hashes, Rows, Stream, hashed, joine
 
 _PHRASES = tomllib.loads(files(__package__).joinpath("cues.toml").read_text("utf-8"))
 CUES = tuple(_PHRASES)
-_DOUBTS = (
-    "not never hasnt havent isnt wasnt cant cannot couldnt didnt doesnt dont wont none nothing neither"
-    " unable if whether hope hopefully how once until anyone should would can could might trying only"
-)
-# A denial or a condition governs this many words after it, within its clause.
-_REACH = 3
+_CONDITIONS = "if whether hope hopefully how once until anyone should would can could might trying only"
 
 
 class Found(NamedTuple):
@@ -43,16 +38,10 @@ def find_cues(stream: Stream) -> Found:
         cues.append(cue)
         phrase = joined(phrase[found], padded[start + length])
     place = np.concatenate(places)
-    return Found(place, np.concatenate(cues), _doubted(stream)[place])
-
-
-def _doubted(stream: Stream) -> Flags:
-    place = np.arange(len(stream.token))
-    pause = stream.is_one_of(".", "?", "!", ",", "but")
-    last_doubt = np.maximum.accumulate(np.where(stream.is_one_of(*_DOUBTS.split()), place, -1))
-    last_doubt = np.append(-1, last_doubt)[:-1]
-    last_pause = np.maximum.accumulate(np.where(pause, place, -1))
-    return np.asarray((last_doubt > last_pause) & (place - last_doubt <= _REACH) | stream.asks & ~pause)
+    doubted = (
+        stream.denied | stream.follows(*_CONDITIONS.split()) | stream.asks & (stream.plain != hashed(["."]))
+    )
+    return Found(place, np.concatenate(cues), doubted[place])
 
 
 @cache

@@ -28,7 +28,7 @@ class Evidence:
 
     @property
     def outline(self) -> Floats:
-        """The traits that count forms and marks, not cues."""
+        """The traits other than the counts of cues."""
         return self.traits[:, : -3 * len(CUES)]
 
     @classmethod
@@ -44,7 +44,9 @@ class Evidence:
         return cls(
             np.concatenate([rows for rows, _ in fields]),
             np.concatenate([joined(terms, field) for field, (_, terms) in enumerate(fields)]),
-            np.column_stack([forms / 3, _marks(stream), _cue_counts(stream, found)]),
+            np.column_stack(
+                [forms / 3, _marks(stream), _last_word(stream, found), _cue_counts(stream, found)]
+            ),
             foreignness(stream, [post.text for post in posts]),
         )
 
@@ -54,7 +56,7 @@ def _body_terms(stream: Stream, found: Found, forms: Floats) -> Iterator[tuple[R
     is_word, closes = stream.from_start > 0, stream.to_end < _CLOSE
     yield stream.text[is_word], stream.pairs[is_word]
     for where in (is_word, stream.from_start <= _OPENING, closes, stream.asks):
-        yield stream.text[is_word & where], stream.token[is_word & where]
+        yield stream.text[is_word & where], stream.words[is_word & where]
     rows, cues = stream.text[found.place], joined(_CUE_TERMS[found.cue], found.doubted.astype(np.uint32))
     yield rows, cues
     yield rows[closes[found.place]], cues[closes[found.place]]
@@ -69,6 +71,15 @@ def _marks(stream: Stream) -> Floats:
     marks = (query, query & (stream.to_end < _CLOSE), query & (stream.to_end < 2), stream.is_one_of("!"))
     counts = np.column_stack([asking, telling, *map(stream.count, marks)])
     return np.column_stack([asking / (asking + telling).clip(1), np.log1p(counts)])
+
+
+def _last_word(stream: Stream, found: Found) -> Floats:
+    """(posts, 2): whether a post's last report of success or failure is of the one, or of the other."""
+    last = np.zeros((stream.texts, 2), np.intp)
+    for column, cue in enumerate(("success", "failure")):
+        places = found.place[(found.cue == CUES.index(cue)) & ((cue == "failure") | ~found.doubted)]
+        np.maximum.at(last[:, column], stream.text[places], stream.from_start[places] + 1)
+    return np.asarray(last > last[:, ::-1], np.float64)
 
 
 def _cue_counts(stream: Stream, found: Found) -> Floats:
@@ -86,5 +97,5 @@ def _heading_terms(headings: Sequence[str | None]) -> tuple[Rows, Hashes]:
     found, is_word = find_cues(stream), stream.from_start > 0
     return (
         rows[np.concatenate([stream.text[is_word], stream.text[is_word], stream.text[found.place]])],
-        np.concatenate([stream.token[is_word], stream.pairs[is_word], _CUE_TERMS[found.cue]]),
+        np.concatenate([stream.words[is_word], stream.pairs[is_word], _CUE_TERMS[found.cue]]),
     )

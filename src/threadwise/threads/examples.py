@@ -24,7 +24,10 @@ class Examples:
 
     @classmethod
     def of(cls, posts: pl.DataFrame) -> Self:
-        """From a frame from `in_threads` with each post's `act` and the `status` after it, or nulls."""
+        """From a frame from `in_threads` with each post's `act` and the `status` after it, or nulls.
+
+        `synthetic` marks the posts that no real user wrote.
+        """
         return cls(Conversation.of(mark_asides(by_thread(posts)).filter(~pl.col("aside"))))
 
     @cached_property

@@ -12,8 +12,8 @@ from threadwise.threads.reading import Reading
 from threadwise.threads.stream import Floats, Hashes, Stream, hashed, look_up
 
 _OTHER_LETTERS = re.compile(r"[\u00c0-\u00d6\u00d8-\u1fff\u3041-\ud7ff]+")
-# Scripts without spaces take about this many letters for a word.
-_WORD_LETTERS = 4
+# A run of other letters counts as a word for every so many bytes: two of Chinese, three of Russian.
+_WORD_BYTES = 6
 # So many tokens of English would hold one of its common words.
 _SENTENCE = 12
 _ASKS = re.compile(
@@ -46,7 +46,7 @@ def foreignness(stream: Stream, texts: list[str]) -> Floats:
     for row, text in enumerate(texts):
         if not text.isascii():
             runs = set(_OTHER_LETTERS.findall(text[:1000]))
-            found[row] += sum(max(len(run) / _WORD_LETTERS, 0.5) for run in runs)
+            found[row] += sum(max(len(run.encode()) / _WORD_BYTES, 0.5) for run in runs)
     return found
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from typing import Self
 from zlib import crc32
@@ -37,6 +38,12 @@ def look_up(keys: Hashes, wanted: Hashes) -> tuple[Rows, Rows]:
 
 
 _STOP, _QUERY, _BANG = hashed([".", "?", "!"])
+_DENIALS = (
+    "no not never none nothing neither unable without hasnt havent hadnt isnt wasnt arent cant cannot couldnt"
+    " didnt doesnt dont wont"
+)
+# A denial or a condition governs this many words after it.
+_REACH = 3
 
 
 @dataclass(frozen=True)
@@ -65,10 +72,30 @@ class Stream:
         plain = np.where(ends, _STOP, token)
         return cls(len(texts), token, plain, text, from_start, lengths[text] - from_start - 1, asks)
 
+    @cached_property
+    def denied(self) -> Flags:
+        return self.follows(*_DENIALS.split())
+
+    @cached_property
+    def words(self) -> Hashes:
+        """The tokens, where "fix" in "did not fix it" is another word than in "that will fix it"."""
+        return joined(self.token, self.denied.astype(np.uint32))
+
     @property
     def pairs(self) -> Hashes:
-        """Each token with the one before it."""
-        return joined(np.roll(self.token, 1), self.token)
+        """Each word with the one before it."""
+        return joined(np.roll(self.words, 1), self.words)
+
+    def follows(self, *words: str) -> Flags:
+        """Whether one of these words stands shortly before each token, in its clause."""
+        place = np.arange(len(self.token))
+        last = np.append(-1, np.maximum.accumulate(np.where(self.is_one_of(*words), place, -1)))[:-1]
+        return np.asarray((last > self._last_pause) & (place - last <= _REACH))
+
+    @cached_property
+    def _last_pause(self) -> Rows:
+        pauses = self.is_one_of(".", "?", "!", ",", "but")
+        return np.maximum.accumulate(np.where(pauses, np.arange(len(pauses)), -1))
 
     def count(self, chosen: Flags) -> Floats:
         """How many of each text's tokens are chosen."""

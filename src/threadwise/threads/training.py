@@ -89,13 +89,14 @@ def _fit_scores(examples: Examples, inputs: sparse.csr_array, chosen: Flags) -> 
 
 def _fit_turns(examples: Examples, signals: Floats, chosen: Flags) -> Floats:
     """(signals and then states before, states after). A state that no such reply led to is ruled out."""
-    rows = chosen & examples.moves
+    # Synthetic replies teach words well, but mislead on how often each turn happens.
+    rows = chosen & examples.moves & ~examples.talk.posts["synthetic"].to_numpy()
     inputs = np.column_stack([signals[rows], np.eye(len(STATES))[examples.before[rows]] * _HABIT_SCALE])
     weights = np.zeros((inputs.shape[1], len(STATES)))
     weights[-len(STATES) :] = -100
-    weights[:, np.unique(examples.status[rows])] = _fit(
-        inputs, examples.status[rows], _TURN_FREEDOM, np.where(examples.lasts[rows], _LASTING, 1.0)
-    ).T
+    counts = np.where(examples.lasts, _LASTING, 1.0)
+    after = examples.status[rows]
+    weights[:, np.unique(after)] = _fit(inputs, after, _TURN_FREEDOM, counts[rows]).T
     return weights
 
 
