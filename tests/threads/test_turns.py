@@ -166,7 +166,8 @@ def test_without_authors_the_words_tell_who_asked():
             "In the end, reinstalling the driver solved it, thanks!",
         ),
         ("open", "```\nerror 12\n```", "error 12"),
-        ("open", None, ""),
+        ("open", '<img src="screen.png">', QUESTION[1]),
+        ("solved", None, ""),
     ],
 )
 def test_the_deciding_words_are_the_authors_own(status, body, words):

@@ -24,7 +24,7 @@ def deciding_words(
 ) -> str:
     """The sentence or so of the post `decided_by` that shows the status best, as its author wrote it.
 
-    It is empty where the post has no words, or is not among `thread_posts`.
+    Where that post has no words, an open thread shows its question's, and any other shows none.
     """
     found = thread_posts.filter(pl.col("id") == decided_by)
     if found.is_empty():
@@ -36,7 +36,10 @@ def deciding_words(
     sentences = [sentence for sentence in sentences if any(map(str.isalpha, sentence))]
     if not sentences or (title and status == Status.solved):
         body = read_body(post["body"])
-        return _shortened(next(filter(None, [title, body.text, *body.links, *body.code]), ""))
+        words = next(filter(None, [title, body.text, *body.links, *body.code]), "")
+        if not words and not is_question and status == Status.open:
+            return deciding_words(model, thread_posts, post["thread"], status)
+        return _shortened(words)
     if len(sentences) > 2 * _ENDS:
         del sentences[_ENDS:-_ENDS]
     evidence = Evidence.of([read_prose(sentence) for sentence in sentences], [], [])
