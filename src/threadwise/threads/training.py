@@ -89,12 +89,13 @@ def _fit_scores(examples: Examples, inputs: sparse.csr_array, chosen: Flags) -> 
 
 def _fit_turns(examples: Examples, signals: Floats, chosen: Flags) -> Floats:
     """(signals and then states before, states after). A state that no such reply led to is ruled out."""
-    # Synthetic replies teach words well, but mislead on how often each turn happens.
-    rows = chosen & examples.moves & ~examples.talk.posts["synthetic"].to_numpy()
+    # Real threads show too little chatter, so others' synthetic replies help. Askers' only skew the odds.
+    synthetic = examples.talk.posts["synthetic"].to_numpy()
+    rows = chosen & examples.moves & ~(synthetic & examples.talk.by_asker)
     inputs = np.column_stack([signals[rows], np.eye(len(STATES))[examples.before[rows]] * _HABIT_SCALE])
     weights = np.zeros((inputs.shape[1], len(STATES)))
     weights[-len(STATES) :] = -100
-    counts = np.where(examples.lasts, _LASTING, 1.0)
+    counts = np.where(examples.lasts & ~synthetic, _LASTING, 1.0)
     after = examples.status[rows]
     weights[:, np.unique(after)] = _fit(inputs, after, _TURN_FREEDOM, counts[rows]).T
     return weights
