@@ -61,7 +61,7 @@ def test_categories_are_guessed_once_and_can_be_corrected(forum):
     for day in range(10):
         forum.ask(day, category="Help")
         forum.ask(day, "My garden", "Some pictures of it in spring.", category="Gallery")
-    forum.ask(1, "My shed", "Some pictures.", category="New")
+    forum.ask(1, category="New")
     community = forum.saved()
     assert community.question_categories().rows() == [
         ("Gallery", 10, False, True),

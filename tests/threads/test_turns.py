@@ -117,6 +117,11 @@ def test_a_title_only_seems_to(title):
     assert statuses(QUESTION, title=title) == ["open"]
 
 
+def test_a_title_says_that_it_announces():
+    assert statuses(("ann", "It is out."), title="[ANN] Version 2") == ["not_a_question"]
+    assert statuses(QUESTION, title="[News] Why is the feed empty?") == ["open"]
+
+
 def test_bots_change_nothing_and_ask_nothing():
     turns = judged(QUESTION, ("help-bot", ADVICE[1]), ("7", ADVICE[1], {"author_name": "HelperBot"}))
     assert turns.select("status", "answers").rows() == [("open", False)] * 3

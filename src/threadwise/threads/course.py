@@ -23,6 +23,7 @@ class Facts(NamedTuple):
     by_asker: bool
     bot: bool
     aside: bool
+    announces: bool
     # An accepted reply, or a question whose title says that it is solved.
     marked: bool
     label: bool | None
@@ -86,7 +87,7 @@ class Course:
         if self.marked_by and not self.all_refused:
             self.status, self.confidence, self.decided_by = Status.solved, 1.0, self.marked_by
             return
-        tells = 0.0 if self.asks else 1.0 if self.question.bot else self.tells
+        tells = 0.0 if self.asks else 1.0 if self.question.bot or self.question.announces else self.tells
         chances = [(1 - tells) * share for share in self.belief]
         state = _OPEN if chances[_OPEN] >= OPEN_FROM else chances.index(max(chances))
         if chances[_OPEN] < OPEN_FROM and tells >= 0.5:

@@ -47,6 +47,10 @@ class Examples:
         )
 
     @cached_property
+    def synthetic(self) -> Flags:
+        return self.talk.posts["synthetic"].to_numpy()
+
+    @cached_property
     def lasts(self) -> Flags:
         """The posts that no other followed within a day."""
         wait = pl.col("posted").shift(-1).over("thread") - pl.col("posted")
@@ -74,18 +78,19 @@ class Examples:
         """For each of `SCORES`, the posts that teach it, and whether each is a case of it."""
         talk, status, act = self.talk, self.status, self.act
         known = status >= 0
+        real_replies = talk.is_reply & known & ~self.synthetic
         # Once a thread is solved, the asker may say anything and leave it so.
         askers = (
             talk.by_asker & known & (status != _TELLS) & ~((self.before == _SOLVED) & (status == _SOLVED))
         )
         return {
             "tells": (~talk.is_reply & known, status == _TELLS),
-            "comments": (talk.is_reply & known, status == _TELLS),
+            "comments": (real_replies, status == _TELLS),
             "needs": (askers, status == _OPEN),
             "acknowledges": (askers, status == _ANSWERED),
             "confirms": (askers, status == _SOLVED),
             **{name: (act >= 0, act == place) for place, name in enumerate(ACTS)},
-            "own": (talk.is_reply & known & (status != _TELLS), talk.by_asker),
+            "own": (real_replies & (status != _TELLS), talk.by_asker),
         }
 
 

@@ -1,4 +1,4 @@
-"""What people add to a title once its thread is over."""
+"""What people add to a title, to say that its thread is over or asks nothing."""
 
 import polars as pl
 
@@ -16,3 +16,11 @@ SOLVED_IN_TITLE = (
     .fill_null(False)
 )
 CLOSED_IN_TITLE = pl.col("title").str.contains(r"(?i)[\[(](?:closed|duplicate)[\])]").fill_null(False)
+ANNOUNCES_IN_TITLE = (
+    pl.col("title")
+    .str.contains(
+        r"(?i)^[^?？]*\[(?:ann|announce(?:ment)?|news|showcase|jobs?|hiring|for hire|for sale|cfp)\][^?？]*$"
+        r"|^(?:ann|announcement|showcase|hiring|psa)\s*:[^?？]*$"
+    )
+    .fill_null(False)
+)

@@ -21,6 +21,8 @@ _TERM_FREEDOM, _TURN_FREEDOM = 6.0, 0.1
 _TRAIT_SCALE, _HABIT_SCALE = 0.08, 3.0
 # A status that stands for a day is the one that people see, so it counts for this many that soon pass.
 _LASTING = 3
+# What a synthetic post counts for in the lexicon.
+_SYNTHETIC = 0.5
 
 
 def train(examples: Examples, chosen: Flags | None = None) -> StatusModel:
@@ -49,7 +51,7 @@ def train(examples: Examples, chosen: Flags | None = None) -> StatusModel:
     )
 
     signals = turn_signals(talk, scores)
-    known, acts = chosen & (examples.status >= 0), chosen & (examples.act >= 0)
+    known, acts = chosen & (examples.status >= 0) & ~examples.synthetic, chosen & (examples.act >= 0)
     purpose = _fit(purpose_signals(talk, scores)[known], examples.status[known] == len(STATES), 1.0)[0]
     answer = _fit(signals[acts], examples.tasks["attempts"][1][acts], _TURN_FREEDOM)[0]
     turns = np.stack(
@@ -81,21 +83,24 @@ def _fit_scores(examples: Examples, inputs: sparse.csr_array, chosen: Flags) -> 
     learner = LogisticRegression(
         C=_TERM_FREEDOM, solver="liblinear", dual=True, fit_intercept=False, tol=1e-2, random_state=0
     )
+    counts = np.where(examples.synthetic, _SYNTHETIC, 1.0)
     tasks = (examples.tasks[name] for name in SCORES)
     return np.column_stack(
-        [learner.fit(inputs[rows & chosen], cases[rows & chosen]).coef_[0] for rows, cases in tasks]
+        [
+            learner.fit(inputs[rows & chosen], cases[rows & chosen], counts[rows & chosen]).coef_[0]
+            for rows, cases in tasks
+        ]
     )
 
 
 def _fit_turns(examples: Examples, signals: Floats, chosen: Flags) -> Floats:
     """(signals and then states before, states after). A state that no such reply led to is ruled out."""
     # Real threads show too little chatter, so others' synthetic replies help. Askers' only skew the odds.
-    synthetic = examples.talk.posts["synthetic"].to_numpy()
-    rows = chosen & examples.moves & ~(synthetic & examples.talk.by_asker)
+    rows = chosen & examples.moves & ~(examples.synthetic & examples.talk.by_asker)
     inputs = np.column_stack([signals[rows], np.eye(len(STATES))[examples.before[rows]] * _HABIT_SCALE])
     weights = np.zeros((inputs.shape[1], len(STATES)))
     weights[-len(STATES) :] = -100
-    counts = np.where(examples.lasts & ~synthetic, _LASTING, 1.0)
+    counts = np.where(examples.lasts & ~examples.synthetic, _LASTING, 1.0)
     after = examples.status[rows]
     weights[:, np.unique(after)] = _fit(inputs, after, _TURN_FREEDOM, counts[rows]).T
     return weights

@@ -12,7 +12,7 @@ from threadwise.threads.deciding import deciding_words
 from threadwise.threads.model import StatusModel
 from threadwise.threads.status import TURNS
 from threadwise.threads.steps import steps
-from threadwise.threads.titles import SOLVED_IN_TITLE
+from threadwise.threads.titles import ANNOUNCES_IN_TITLE, SOLVED_IN_TITLE
 
 __all__ = ["deciding_words", "judge_turns", "latest"]
 
@@ -70,6 +70,7 @@ def _follow(
         by_asker=~IS_QUESTION & (pl.col("author") == pl.col("asker")).fill_null(False),
         bot="bot",
         aside="aside",
+        announces=ANNOUNCES_IN_TITLE & ~pl.col("answers_only"),
         marked=pl.when(IS_QUESTION).then(SOLVED_IN_TITLE).otherwise("accepted").fill_null(False),
         label=pl.when(~IS_QUESTION).then("is_answer"),
     )
