@@ -21,8 +21,6 @@ _TERM_FREEDOM, _TURN_FREEDOM = 6.0, 0.1
 _TRAIT_SCALE, _HABIT_SCALE = 0.08, 3.0
 # A status that stands for a day is the one that people see, so it counts for this many that soon pass.
 _LASTING = 3
-# What a synthetic post counts for in the lexicon.
-_SYNTHETIC = 0.5
 
 
 def train(examples: Examples, chosen: Flags | None = None) -> StatusModel:
@@ -83,13 +81,9 @@ def _fit_scores(examples: Examples, inputs: sparse.csr_array, chosen: Flags) -> 
     learner = LogisticRegression(
         C=_TERM_FREEDOM, solver="liblinear", dual=True, fit_intercept=False, tol=1e-2, random_state=0
     )
-    counts = np.where(examples.synthetic, _SYNTHETIC, 1.0)
     tasks = (examples.tasks[name] for name in SCORES)
     return np.column_stack(
-        [
-            learner.fit(inputs[rows & chosen], cases[rows & chosen], counts[rows & chosen]).coef_[0]
-            for rows, cases in tasks
-        ]
+        [learner.fit(inputs[rows & chosen], cases[rows & chosen]).coef_[0] for rows, cases in tasks]
     )
 
 
