@@ -14,6 +14,7 @@ from threadwise.services.backups import Backups
 from threadwise.services.categories import Categories
 from threadwise.services.clock import Clock
 from threadwise.services.exporting import Exporting
+from threadwise.services.faq import Faqs
 from threadwise.services.fitting import Fitting
 from threadwise.services.health import HealthReports
 from threadwise.services.ingest import Ingest
@@ -25,6 +26,7 @@ from threadwise.services.posting import Posting
 from threadwise.services.privacy import Privacy
 from threadwise.services.profiles import Profiles
 from threadwise.services.queue import Queues
+from threadwise.services.recurring import RecurringQuestions
 from threadwise.services.reviews import Reviews
 from threadwise.services.routing import Routing
 from threadwise.services.sample import Sample
@@ -93,11 +95,13 @@ class Community:
             queues := Queues(store, derived, clock, labels, statuses, categories, activities),
             health := HealthReports(store, derived, clock, labels, categories, activities),
             lists := ThreadLists(store, derived, labels, statuses, categories),
+            recurring := RecurringQuestions(store, derived, labels, statuses),
             Backups(store, privacy),
             Exporting(store, derived),
+            Faqs(store, derived, labels, recurring),
             Ingest(store),
             Marking(store, clock, labels),
-            Overviews(store, labels, queues, health, trends, accuracy),
+            Overviews(store, labels, queues, health, trends, accuracy, recurring),
             People(store, derived, labels),
             Posting(store),
             Profiles(store, derived, labels, statuses),
@@ -168,6 +172,11 @@ class Community:
 
     # Search
     search = _reads(Searches.search)
+    recurring = _reads(RecurringQuestions.recurring)
+    current_bursts = _reads(RecurringQuestions.current_bursts)
+    is_on_words_alone = _reads(RecurringQuestions.is_on_words_alone)
+    most_linked = _reads(Faqs.most_linked)
+    faq = _reads(Faqs.faq)
 
     # Replies
     sort = _does(Sorting.sort)

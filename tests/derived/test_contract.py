@@ -15,6 +15,7 @@ from threadwise import Community
 from threadwise.derived.kinds import KINDS
 from threadwise.derived.links import Links
 from threadwise.derived.questions import QUESTIONS
+from threadwise.derived.recurring import FINDINGS
 from threadwise.derived.search_index import SEARCH_INDEX
 from threadwise.derived.statuses import DECIDING_WORDS, TURNS_TABLE
 from threadwise.derived.thread_table import ThreadTable
@@ -47,6 +48,8 @@ def use(community, kind):
         asked = Question(community.now() + timedelta(hours=1), "Why is my radiator cold?", tags=["heating"])
         ranking = value.rank(asked, 500)
         return dict(zip(ranking.users, plain(ranking.scores), strict=True))
+    if kind is FINDINGS:
+        return plain(community.recurring()["label", "threads", "open"])
     if kind is SEARCH_INDEX:
         texts = ["radiator", "bleed valve", '"still fails"', "radiator worked", MARKER]
         found = [community.search(text, n=10_000) for text in texts]

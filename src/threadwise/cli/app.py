@@ -14,6 +14,7 @@ from threadwise.cli import (
     importing,
     insights,
     pages,
+    recurring,
     replies,
     report,
     routing,
@@ -35,7 +36,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for group in (
-    *(start, importing, pages, fitting, insights, threads, search, routing, replies),
+    *(start, importing, pages, fitting, insights, threads, search, recurring, routing, replies),
     *(topics, evaluate, serve, report, safekeeping),
 ):
     app.add_typer(group.commands)

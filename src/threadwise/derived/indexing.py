@@ -17,6 +17,7 @@ from threadwise.search.terms import Analyser, language_of
 from threadwise.store.database import Store
 from threadwise.text.markup import own_text
 
+INDEXING = "Indexing posts for search"
 _POSTS_AT_ONCE = 2_000
 _POSTS_TO_TELL_LANGUAGE = 500
 _WAIT_SECONDS = 0.05
@@ -66,7 +67,7 @@ def _write(store: Store, index: TextIndex, check: Callable[[], None]) -> None:
             writing.clear()
             counts = store.counts()
             total, batches = counts.questions + counts.replies, store.batches(COLUMNS, size=_POSTS_AT_ONCE)
-        with progress.task("Indexing posts for search", total) as advance:
+        with progress.task(INDEXING, total) as advance:
             for posts in batches:
                 check()
                 threads = posts["parent_id"].fill_null(posts["id"]).unique()

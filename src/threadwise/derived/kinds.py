@@ -6,6 +6,7 @@ from threadwise.derived.baselines import BASELINES
 from threadwise.derived.kind import Kind
 from threadwise.derived.links import LINKS
 from threadwise.derived.questions import OUTLINES, QUESTIONS
+from threadwise.derived.recurring import FINDINGS, GISTS
 from threadwise.derived.replies import JUDGEMENTS, REPLY_MODELS
 from threadwise.derived.router import ROUTER
 from threadwise.derived.search_index import SEARCH_INDEX
@@ -27,5 +28,7 @@ KINDS: tuple[Kind[Any], ...] = (
     EMBEDDED,
     LINKS,
     SEARCH_INDEX,
+    GISTS,
+    FINDINGS,
     *BASELINES.values(),
 )

@@ -38,6 +38,12 @@ def digests(questions: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame(rows, pl.Schema(schema), orient="row")  # type: ignore[arg-type]
 
 
+def as_link(text: str, url: str | None) -> str:
+    """`as_text`, linked if the address is a web page's."""
+    address = web_address(url)
+    return f"[{as_text(text)}]({quote(address, _URL_MARKS)})" if address else as_text(text)
+
+
 def as_text(text: str) -> str:
     """Markdown that shows as this text on one line: no link, image, HTML, emoji or mention comes of it."""
     escaped = _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
@@ -55,11 +61,8 @@ def _digest(name: str, found: list[tuple[dict[str, Any], str | None]]) -> str:
     these = "This question is" if len(found) == 1 else f"These {len(found)} questions are"
     lines = [f"## For {as_text(name)}", "", f"{these} still open, and you may be able to help:", ""]
     for question, record in found:
-        title, url = as_text(question["title"] or "Untitled"), web_address(question["url"])
-        if url:
-            heading = f"[{title}]({quote(url, _URL_MARKS)})"
-        else:
-            heading = f"“{title}” (question {as_text(question['id'])})"
+        title, url = question["title"] or "Untitled", web_address(question["url"])
+        heading = as_link(title, url) if url else f"“{as_text(title)}” (question {as_text(question['id'])})"
         why = f" You {as_text(record)}." if record else ""
         lines.append(f"- {heading}, asked {question['asked']:%F}: {question['state']}.{why}")
     return "\n".join([*lines, "", "Only if you have the time. Thank you!"])

@@ -10,6 +10,7 @@ from threadwise.services.accuracy import Accuracy, KeptAccuracy
 from threadwise.services.health import Health, HealthReports
 from threadwise.services.labels import Labels
 from threadwise.services.queue import Queue, Queues
+from threadwise.services.recurring import RecurringQuestions
 from threadwise.services.trends import RECENT_DAYS, Outlook, Trends
 from threadwise.store.database import Store
 
@@ -28,6 +29,8 @@ class Overview:
     one_person: pl.DataFrame
     # Rows of its topics and categories where questions go unanswered, with only those `findings`.
     struggling: pl.DataFrame
+    # Rows of `recurring`: what is suddenly being asked.
+    bursts: pl.DataFrame
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ class Overviews:
     reports: HealthReports
     trends: Trends
     kept: KeptAccuracy
+    recurring: RecurringQuestions
 
     def overview(self) -> Overview:
         """What needs attention now, and which topics are on the move."""
@@ -67,6 +71,7 @@ class Overviews:
             outlook,
             one_person.sort("top_share", descending=True, maintain_order=True),
             struggling.with_columns(FINDINGS),
+            self.recurring.current_bursts(),
         )
 
     def report(self) -> Report:

@@ -69,6 +69,7 @@ def addresses():
             *("/", "/queue", "/ask", "/topics", "/topics?recent=true", "/people", "/health", "/accuracy"),
             *("/topics/1", "/topics/1?by=day", "/topics/1?by=hour&zone=Asia/Tokyo"),
             *("/threads", "/threads?q=the", "/threads/solved", "/threads/buried"),
+            *("/recurring", "/recurring?show=bursts", "/recurring?show=linked&recent=true"),
             *(address("/people/user", id=user) for user in community.users()["user"].head(1)),
             *(address("/threads/thread", id=id, order="best") for id in threads),
             *(address("/ask", question=id) for id in threads),

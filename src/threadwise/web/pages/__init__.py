@@ -8,7 +8,7 @@ from threading import Event
 from fastapi import APIRouter, FastAPI, Response
 
 from threadwise.charts.bundle import vega_bundle
-from threadwise.web.pages import accuracy, daily, threads, topics
+from threadwise.web.pages import accuracy, daily, recurring, threads, topics
 from threadwise.web.pages.rendering import VEGA, error_page
 from threadwise.web.pages.warming import keep_warm
 
@@ -17,8 +17,10 @@ __all__ = ["error_page", "router"]
 
 @asynccontextmanager
 async def _in_the_background(app: FastAPI) -> AsyncIterator[None]:
-    stopping = Event()
-    warming = asyncio.create_task(asyncio.to_thread(keep_warm, app.state.community, stopping))
+    stopping, app.state.underway = Event(), {}
+    warming = asyncio.create_task(
+        asyncio.to_thread(keep_warm, app.state.community, stopping, app.state.underway)
+    )
     try:
         yield
     finally:
@@ -27,7 +29,7 @@ async def _in_the_background(app: FastAPI) -> AsyncIterator[None]:
 
 
 router = APIRouter(lifespan=_in_the_background)
-for part in (daily, topics, threads, accuracy):
+for part in (daily, topics, threads, recurring, accuracy):
     router.include_router(part.router)
 
 

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from fastapi import Form, Query, Request, Response
 
+from threadwise.derived.indexing import INDEXING
 from threadwise.threads.status import Status
 from threadwise.web.dependencies import CurrentCommunity
 from threadwise.web.pages.rendering import (
@@ -32,7 +33,10 @@ def threads(
     number: _Number = 1,
 ) -> Response:
     offset = (number - 1) * PAGE_SIZE
-    if q := q.strip():
+    q = q.strip()
+    if q and (done := request.app.state.underway.get(INDEXING)) is not None:
+        return page(request, "indexing.html", done=done)
+    if q:
         # One more than a page tells whether there is another.
         found = community.search(q, offset=offset, n=PAGE_SIZE + 1, status=status)
         found, total = found.head(PAGE_SIZE), offset + found.height

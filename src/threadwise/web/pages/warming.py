@@ -15,18 +15,29 @@ _log = logging.getLogger(__name__)
 _QUIET_SECONDS = 2
 # After each round it rests this many times as long as the round took, to leave the processor to requests.
 _REST = 5
+_STEPS_OF_A_LONG_TASK = 20_000
 
 
-def keep_warm(community: Community, stopping: Event) -> None:
-    """Until `stopping`: once the posts and models have changed and then lain still for a moment."""
+def keep_warm(community: Community, stopping: Event, underway: dict[str, float]) -> None:
+    """Until `stopping`: once the posts and models have changed and then lain still for a moment.
+
+    `underway` has the share that is done of any long task, by its description.
+    """
 
     @contextmanager
     def until_stopping(description: str, total: int | None) -> Iterator[progress.Advance]:
         def advance(steps: int) -> None:
             if stopping.is_set():
                 raise ThreadwiseError("The server is stopping.")
+            if total and description in underway:
+                underway[description] += steps / total
 
-        yield advance
+        if total and total >= _STEPS_OF_A_LONG_TASK:
+            underway[description] = 0
+        try:
+            yield advance
+        finally:
+            underway.pop(description, None)
 
     # Indexing a large community takes minutes, which must not hold up the server's end.
     progress.reporter.set(until_stopping)
@@ -35,6 +46,7 @@ def keep_warm(community: Community, stopping: Event) -> None:
         community.search_threads,
         community.search_people,
         lambda: community.search(""),
+        lambda: community.recurring(wait=False),
     )
     seen = warmed = None
     rest = 0.0

@@ -1,0 +1,1 @@
+"""Questions that keep being asked, and those that are suddenly asked beyond chance."""

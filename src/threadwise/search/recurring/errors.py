@@ -1,0 +1,49 @@
+"""The error messages in a question, as keys that two reports of one error share."""
+
+import re
+from collections.abc import Iterator
+
+from threadwise.search.terms import Analyser, words_of
+from threadwise.text.markup import Body
+
+_CUE = re.compile(
+    r"error|exception|\berr\b|fail|fatal|panic|cannot|can.t\b|could ?n.t|unable to|not found|denied|refused"
+    r"|invalid|undefined|unresolved|unexpected|timed out|crash|no such|fehler|erreur|\berro\b|ошибк|错误|报错"
+    r"|エラー|오류",
+    re.I,
+)
+# Such as ORA-00942, LNK2019, 0x80070005, ERR_CERT_INVALID and KeyboardError.
+_CODE = re.compile(
+    r"\b(?:[A-Z]{1,8}(?:[-_][A-Z]+)*[-_]?\d{3,6}|0x[0-9A-Fa-f]{4,8}|E(?:RR(?:OR)?)?(?:_[A-Z0-9]+)+"
+    r"|[A-Z]\w{1,50}(?:Error|Exception))\b",
+    re.A,
+)
+_QUOTED = re.compile(r"""(?<!\w)["“'‘«„「]([^"“”«»「」\n]{10,200}?)["”'’»“」](?!\w)""")
+_SENTENCE_END = re.compile(r"\n|(?<=[a-z][.?!])\s+(?=[A-Z])")
+# Paths, addresses, times and long numbers differ between two reports of one error.
+_PARTICULAR = re.compile(r"(?<!\S)\S*[/\\]\S*|\b\d[\d.:,-]{5,}\b")
+_LINES_AT_EACH_END, _LONGEST_LINE, _RUN = 4, 300, 3
+
+
+def error_lines(title: str | None, body: Body) -> list[str]:
+    """Sentences and lines that tell of an error, and short quotations. A long log gives its two ends."""
+    text = "\n".join([title or "", body.text, *body.quotes, *body.code])
+    lines = (line.strip()[:_LONGEST_LINE] for line in _SENTENCE_END.split(text))
+    told = [line for line in lines if _CUE.search(line) or _CODE.search(line)]
+    told = list(dict.fromkeys([*told[:_LINES_AT_EACH_END], *told[-_LINES_AT_EACH_END:]]))
+    shown = [
+        *_QUOTED.findall(body.text),
+        *(part for part in (*body.quotes, *body.code) if "\n" not in part.strip()),
+    ]
+    return [*told, *(line.strip()[:_LONGEST_LINE] for line in shown[:_LINES_AT_EACH_END])]
+
+
+def error_keys(line: str, analyser: Analyser) -> Iterator[str]:
+    """Its codes, and each run of three words of which at most one is a common word."""
+    yield from _CODE.findall(line)
+    words = [word[0] for word in words_of(_PARTICULAR.sub(" ", line))]
+    telling = [len(word) > 1 and not analyser.is_common(word) if word.isascii() else True for word in words]
+    terms = list(map(analyser.term, words))
+    for start in range(len(words) - _RUN + 1):
+        if sum(telling[start : start + _RUN]) >= _RUN - 1:
+            yield " ".join(terms[start : start + _RUN])
