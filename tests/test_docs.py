@@ -16,7 +16,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These serve, ask at the terminal, download, or name what only the reader has. They are parsed, not run.
 NOT_RUN = re.compile(
-    r"^(start|serve|label|forget|extract|evaluate statuses|import \S)"
+    r"^(start|serve|label|forget|extract|evaluate (statuses|similar)|import \S)"
     r"|://|--embeddings|--cluster|--test|--protocol paper|[A-Z]{4}"
 )
 

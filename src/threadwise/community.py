@@ -31,6 +31,8 @@ from threadwise.services.reviews import Reviews
 from threadwise.services.routing import Routing
 from threadwise.services.sample import Sample
 from threadwise.services.search import Searches
+from threadwise.services.similar import Similar
+from threadwise.services.similar_evaluation import SimilarEvaluations
 from threadwise.services.sorting import Sorting
 from threadwise.services.status_evaluation import StatusEvaluations
 from threadwise.services.statuses import Statuses
@@ -109,6 +111,8 @@ class Community:
             Routing(store, derived, clock, labels, statuses),
             Sample(store, fitting),
             Searches(store, derived, labels, statuses, lists),
+            Similar(store, derived),
+            SimilarEvaluations(store, derived),
             StatusEvaluations(store, statuses),
             Summaries(store, fitting),
             ThreadPages(store, labels, statuses, sorting),
@@ -178,6 +182,10 @@ class Community:
     most_linked = _reads(Faqs.most_linked)
     faq = _reads(Faqs.faq)
 
+    # Similar threads
+    similar = _reads(Similar.similar)
+    prepare_similar = _reads(Similar.prepare_similar)
+
     # Replies
     sort = _does(Sorting.sort)
     uncertain_replies = _reads(Sorting.uncertain_replies)
@@ -222,6 +230,7 @@ class Community:
     evaluate_topics = _does(Backtests.evaluate_topics)
     evaluate_replies = _does(Sorting.evaluate_replies)
     evaluate_statuses = _reads(StatusEvaluations.evaluate_statuses)
+    evaluate_similar = _reads(SimilarEvaluations.evaluate_similar)
     measure_accuracy = _does(KeptAccuracy.measure_accuracy)
     accuracy = _does(KeptAccuracy.accuracy)
 

@@ -17,11 +17,14 @@ from threadwise.derived.links import Links
 from threadwise.derived.questions import QUESTIONS
 from threadwise.derived.recurring import FINDINGS
 from threadwise.derived.search_index import SEARCH_INDEX
+from threadwise.derived.similar import archive_of
 from threadwise.derived.statuses import DECIDING_WORDS, TURNS_TABLE
 from threadwise.derived.thread_table import ThreadTable
 from threadwise.derived.topics import FittedTopics
 from threadwise.derived.vectors import Embedded
 from threadwise.routing.protocol import Question
+from threadwise.search.similar.index import Index
+from threadwise.search.similar.signals import candidates
 from threadwise.sources.sample import sample_posts
 from threadwise.text.embeddings import Embedder
 
@@ -44,7 +47,7 @@ def use(community, kind):
     if kind is DECIDING_WORDS:
         return kind.of(derived, community.threads()["id", "decided_by", "status"].sort("id").rows()[::5])
     value = derived.get(kind)
-    if hasattr(value, "rank") and not hasattr(value, "judge"):
+    if hasattr(value, "rank") and not hasattr(value, "judge") and not hasattr(value, "calibration"):
         asked = Question(community.now() + timedelta(hours=1), "Why is my radiator cold?", tags=["heating"])
         ranking = value.rank(asked, 500)
         return dict(zip(ranking.users, plain(ranking.scores), strict=True))
@@ -56,6 +59,20 @@ def use(community, kind):
         return [sorted(one["id", "title", "has_every_word"].rows()) for one in found]
     if isinstance(value, FittedTopics):
         return plain(value.model.posts.sort("id"))
+    if isinstance(value, Index):
+        asked = {
+            "title": "Why is my radiator cold?",
+            "body": None,
+            "tags": [],
+            "category": None,
+            "author": None,
+        }
+        archive = archive_of(derived, False)
+        found = candidates(archive, archive.query(asked, 1e6))
+        replies = dict(zip(found.threads, found.signals["reply_count"], strict=True))
+        alike = found.threads[found.signals["title"] > 0]
+        posts = value.ids.filter(np.isfinite(value.posted)).sort().to_list()
+        return posts, {value.threads[thread]: replies[thread] for thread in alike}
     if isinstance(value, Links):
         return plain({"rows": value.rows, "addresses": value.addresses.sort("key", "target")})
     if isinstance(value, str | Embedded):

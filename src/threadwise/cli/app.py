@@ -21,6 +21,7 @@ from threadwise.cli import (
     safekeeping,
     search,
     serve,
+    similar,
     start,
     threads,
     topics,
@@ -36,7 +37,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for group in (
-    *(start, importing, pages, fitting, insights, threads, search, recurring, routing, replies),
+    *(start, importing, pages, fitting, insights, threads, search, recurring, similar, routing, replies),
     *(topics, evaluate, serve, report, safekeeping),
 ):
     app.add_typer(group.commands)

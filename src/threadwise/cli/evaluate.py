@@ -19,6 +19,7 @@ from threadwise.cli.options import (
     open_community,
 )
 from threadwise.cli.output import say
+from threadwise.cli.similar import evaluate_similar
 from threadwise.errors import ThreadwiseError
 from threadwise.routing.methods import METHODS, TOPIC_MODELS
 
@@ -187,6 +188,7 @@ def compare_topics(
 
 evaluate.command()(replies)
 evaluate.command()(statuses)
+evaluate.command("similar")(evaluate_similar)
 
 
 def _listed(values: list[str] | None) -> list[str]:

@@ -57,7 +57,7 @@ def route(
     Example: threadwise route "Why does my chain skip?" --tag bikes -n 5
     """
     found = open_community(folder).route(
-        _read(text), tags=tag or (), asker=asker, question=question, n=n, method=method, at=at
+        read_text(text), tags=tag or (), asker=asker, question=question, n=n, method=method, at=at
     )
     print_suggestions(found, format)
 
@@ -80,7 +80,14 @@ def experts(
     Example: threadwise experts --tag plumbing
     """
     found = open_community(folder).experts(
-        _read(text), topic=topic, tags=tag or (), asker=asker, question=question, n=n, method=method, at=at
+        read_text(text),
+        topic=topic,
+        tags=tag or (),
+        asker=asker,
+        question=question,
+        n=n,
+        method=method,
+        at=at,
     )
     print_suggestions(found, format)
 
@@ -121,5 +128,5 @@ def _cited(post: "Link | SimilarThread") -> str:
     return f"{post.title or 'a thread'} ({post.url or f'thread {post.thread}'})"
 
 
-def _read(text: str) -> str:
+def read_text(text: str) -> str:
     return sys.stdin.read() if text == "-" else text

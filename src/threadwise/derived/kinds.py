@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from threadwise.derived.answers import ANSWERS
 from threadwise.derived.baselines import BASELINES
 from threadwise.derived.kind import Kind
 from threadwise.derived.links import LINKS
@@ -10,6 +11,7 @@ from threadwise.derived.recurring import FINDINGS, GISTS
 from threadwise.derived.replies import JUDGEMENTS, REPLY_MODELS
 from threadwise.derived.router import ROUTER
 from threadwise.derived.search_index import SEARCH_INDEX
+from threadwise.derived.similar import INDEX, VECTOR_WEIGHTS, WORD_WEIGHTS
 from threadwise.derived.statuses import DECIDING_WORDS, STATUS_MODEL, TURNS_TABLE
 from threadwise.derived.topics import TOPICS
 from threadwise.derived.vectors import EMBEDDED, LANGUAGE
@@ -30,5 +32,9 @@ KINDS: tuple[Kind[Any], ...] = (
     SEARCH_INDEX,
     GISTS,
     FINDINGS,
+    INDEX,
+    WORD_WEIGHTS,
+    VECTOR_WEIGHTS,
+    ANSWERS,
     *BASELINES.values(),
 )

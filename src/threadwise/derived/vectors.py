@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -60,6 +61,16 @@ class Embedded:
     # When the model last failed to download, by `time.monotonic`.
     failed: float | None = None
 
+    @cached_property
+    def whole(self) -> QuestionVectors:
+        return self.of(self.vectors)
+
+    def of(self, ids: Iterable[str]) -> QuestionVectors:
+        found = [id for id in ids if id in self.vectors]
+        both = np.frombuffer(b"".join([self.vectors[id] for id in found]), np.float16)
+        both = both.reshape(-1, 2, encoder.DIMENSIONS)
+        return QuestionVectors(found, _unit(both[:, 0]), _unit(both[:, 1]))
+
 
 def embedder(store: Store, *, keep: bool) -> Embedder:
     return Embedder(store.folder / _FILE, keep=keep and store.is_writable())
@@ -76,13 +87,7 @@ def question_vectors(derived: Derived, ids: Iterable[str], *, wait: bool = True)
     The first call downloads the model and embeds the community. Pages and the Overview must not `wait` for
     that, and what they keep must be keyed by `words_only_because`, which changes once it is done.
     """
-    if words_only_because(derived, wait=wait):
-        return None
-    vectors = derived.get(EMBEDDED).vectors
-    found = [id for id in ids if id in vectors]
-    both = np.frombuffer(b"".join([vectors[id] for id in found]), np.float16)
-    both = both.reshape(-1, 2, encoder.DIMENSIONS)
-    return QuestionVectors(found, _unit(both[:, 0]), _unit(both[:, 1]))
+    return None if words_only_because(derived, wait=wait) else derived.get(EMBEDDED).of(ids)
 
 
 def words_only_because(derived: Derived, *, wait: bool = True) -> WordsOnly | None:
@@ -141,7 +146,7 @@ def _kept(store: Store, ids: list[str]) -> dict[str, bytes]:
     records = embedder(store, keep=False).get(_PART, ids)
     texts = store.get([post for post, _, _ in records], ["id", "title", "body"])
     keys = {id: text_key(title, body) for id, title, body in texts.iter_rows()}
-    return {post: vector for post, key, vector in records if keys[post] == key}
+    return {post: vector for post, key, vector in records if keys.get(post) == key}
 
 
 def _embed(store: Store, ids: list[str]) -> dict[str, bytes]:
@@ -220,7 +225,9 @@ class _Embedded(Kind[Embedded]):
         erase_gone(store)
 
     def _read(self, derived: Derived, known: dict[str, bytes]) -> Embedded:
-        wanted = derived.get(QUESTIONS)["id"].tail(MOST_QUESTIONS).reverse().to_list()
+        ids = derived.get(QUESTIONS)["id"]
+        stubs = list(derived.store.erasures.erased_posts())
+        wanted = ids.filter(~ids.is_in(stubs)).tail(MOST_QUESTIONS).reverse().to_list()
         known |= _kept(derived.store, [id for id in wanted if id not in known])
         return Embedded(
             {id: known[id] for id in wanted if id in known}, [id for id in wanted if id not in known]

@@ -114,14 +114,9 @@ class Routing:
         self, text: str, tags: Sequence[str], asker: str | None, stored: str | None, now: datetime
     ) -> tuple[Question, set[str]]:
         """The question, and the users who are in its thread."""
-        if len(text) > LONGEST_TEXT:
-            raise ThreadwiseError(f"The question is over {LONGEST_TEXT:,} characters. Shorten it.")
         if stored is None:
-            title, _, body = text.strip().partition("\n")
-            if len(title) > 200 or title.startswith("<"):
-                title, body = "", text
-            user = self._asker(asker)
-            return Question(now, title or None, body or None, tags, asker=user), {user} if user else set()
+            (title, body), user = title_and_body(text), self._asker(asker)
+            return Question(now, title, body, tags, asker=user), {user} if user else set()
         if text:
             raise ThreadwiseError("Give either a question's text or --question, not both.")
         thread = self._store.threads([str(stored)])
@@ -200,6 +195,16 @@ class Routing:
                 "Nobody can be suggested, because no known user has replied to anyone else's question here. "
                 "Import the replies too, with their authors."
             )
+
+
+def title_and_body(text: str) -> tuple[str | None, str | None]:
+    """A question as it is typed, with its title on the first line."""
+    if len(text) > LONGEST_TEXT:
+        raise ThreadwiseError(f"The question is over {LONGEST_TEXT:,} characters. Shorten it.")
+    title, _, body = text.strip().partition("\n")
+    if len(title) > 200 or title.startswith("<"):
+        title, body = "", text
+    return title or None, body or None
 
 
 def _just_after(question: Question) -> Question:

@@ -33,6 +33,8 @@ class Batch:
     accepted_replies: pl.DataFrame | None = None
     # Posts that the source marks as deleted (`id`, `created`).
     deleted: pl.DataFrame | None = None
+    # Links between questions given already (`thread`, `target`, `created`), where they are listed apart.
+    links: pl.DataFrame | None = None
     # The posts are Stack Exchange's, where every reply is posted as an answer.
     stack_exchange: bool = False
 

@@ -19,6 +19,7 @@ from threadwise.store.changes import delete_posts, last_change, next_change
 from threadwise.store.connections import Connections
 from threadwise.store.decisions import Decisions
 from threadwise.store.erasures import Erasures
+from threadwise.store.links import GivenLinks
 from threadwise.store.merging import Merge, Tally
 from threadwise.store.placing import Placement, place
 from threadwise.store.pulling import Pull, pull
@@ -70,6 +71,7 @@ class Store:
         self.sources = Sources(database)
         self.users = Users(database)
         self.decisions = Decisions(database)
+        self.given_links = GivenLinks(database)
         self.settings = Settings(database)
         self.webhooks = WebhookLog(database)
         self.catalogue = Catalogue(database)

@@ -14,6 +14,7 @@ from threadwise.store.changes import delete_posts, last_change, touch_threads
 from threadwise.store.connections import Connections
 from threadwise.store.erasures import Erasures
 from threadwise.store.identity import STORED, refuse_other_posts
+from threadwise.store.links import add_links
 from threadwise.store.placing import Placement
 from threadwise.store.renames import Renames
 from threadwise.store.rows import (
@@ -75,7 +76,7 @@ class Merge:
         self._site, self._is_named, self._delivery = placement.site, placement.is_named, delivery
         self._change = last_change(database) + 1
         self._last_position = database.value("SELECT ifnull(max(position), 0) FROM posts")
-        self._appended = self._from_stack_exchange = self._deleted = 0
+        self._appended = self._from_stack_exchange = self._deleted = self._linked = 0
         erasures = Erasures(database)
         self._erasures = erasures if erasures.any() else None
         self._has_deletions = database.value("SELECT 1 FROM deleted_posts LIMIT 1")
@@ -111,6 +112,8 @@ class Merge:
             self._deleted += delete_posts(self._database, gone["id"], self._change)
         if batch.names is not None:
             insert(self._connection, "INSERT INTO new_names", storable(batch.names).drop_nulls())
+        if batch.links is not None:
+            self._linked += add_links(self._database, self._connection, batch.links, self._change)
         if batch.accepted_replies is not None:
             insert(self._connection, "INSERT OR IGNORE INTO new_marks", batch.accepted_replies)
 
@@ -133,7 +136,7 @@ class Merge:
         )
         if self._appended:
             Sites(database).count_in(self._site, self._appended, self._from_stack_exchange, self._change)
-        if touched or self._renames.changed_any or self._deleted:
+        if touched or self._linked or self._renames.changed_any or self._deleted:
             database.execute("UPDATE changes SET last = max(last, ?)", self._change)
         for table in ("new_names", "new_marks", "met"):
             database.execute(f"DROP TABLE {table}")

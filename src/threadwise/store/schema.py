@@ -102,6 +102,11 @@ CREATE TABLE deliveries (
     position INTEGER, source INTEGER, pass INTEGER NOT NULL, PRIMARY KEY (position, source)
 ) WITHOUT ROWID;
 
+-- Links between questions that a source lists apart from its posts.
+CREATE TABLE given_links (
+    thread TEXT, target TEXT, made INTEGER NOT NULL, PRIMARY KEY (thread, target)
+) WITHOUT ROWID;
+
 CREATE TABLE erased_users (digest TEXT, kind TEXT, PRIMARY KEY (digest, kind)) WITHOUT ROWID;
 CREATE TABLE erased_posts (id TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE deleted_posts (id TEXT PRIMARY KEY) WITHOUT ROWID;

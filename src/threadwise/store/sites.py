@@ -12,7 +12,7 @@ from threadwise.store.rows import SITE, sample_of_site
 
 # What the first site is called until a source or a person names it.
 UNNAMED = "main"
-_IDS = ("id", "parent_id", "reply_to", "author", "question", "reply")
+_IDS = ("id", "parent_id", "reply_to", "author", "question", "reply", "thread", "target")
 
 
 @dataclass(frozen=True)
@@ -34,12 +34,14 @@ class Site:
         return frame.with_columns((self.prefix + given).name.keep())
 
     def own_batch(self, batch: Batch) -> Batch:
-        names, marks, deleted = (
+        names, marks, deleted, links = (
             None if frame is None else self.own(frame)
-            for frame in (batch.names, batch.accepted_replies, batch.deleted)
+            for frame in (batch.names, batch.accepted_replies, batch.deleted, batch.links)
         )
         threads = [self.prefix + thread for thread in batch.whole_threads]
-        return replace(batch, names=names, accepted_replies=marks, deleted=deleted, whole_threads=threads)
+        return replace(
+            batch, names=names, accepted_replies=marks, deleted=deleted, links=links, whole_threads=threads
+        )
 
 
 class Sites:

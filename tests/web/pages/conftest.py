@@ -72,7 +72,7 @@ def addresses():
             *("/recurring", "/recurring?show=bursts", "/recurring?show=linked&recent=true"),
             *(address("/people/user", id=user) for user in community.users()["user"].head(1)),
             *(address("/threads/thread", id=id, order="best") for id in threads),
-            *(address("/ask", question=id) for id in threads),
+            *(address(path, question=id) for id in threads for path in ("/ask", "/similar")),
         ]
 
     return of

@@ -43,7 +43,7 @@ def test_clearing_the_queue_and_undoing_it(browse, sample):
     before = sample.queue().questions
     questions = tab.locator("article")
     expect(questions).to_have_count(before.height)
-    questions.first.get_by_role("button", name="Copy").click()
+    questions.first.get_by_role("button", name="Copy", exact=True).click()
     expect(questions.first.get_by_role("button", name="Copied")).to_be_visible()
     assert tab.evaluate("navigator.clipboard.readText()") == before["mention"][0]
 
@@ -58,6 +58,20 @@ def test_clearing_the_queue_and_undoing_it(browse, sample):
     tab.get_by_role("status").get_by_role("button", name="Undo").click()
     expect(questions).to_have_count(before.height - 2)
     assert "dismissed" not in sample.queue_marks()["mark"]
+
+
+def test_copying_a_reply_that_points_to_a_similar_thread(browse, sample):
+    tab = browse(sample, permissions=["clipboard-read", "clipboard-write"])
+    go(tab, "Queue")
+    found = ((id, sample.similar(question=id, n=3).threads) for id in sample.queue().questions["id"])
+    id, (first, *_) = next((id, threads) for id, threads in found if threads and threads[0].answer)
+    entry = tab.locator("article", has=tab.locator(f"h2 a[href$='={id}']"))
+    expect(entry.locator(".similar li").first).to_contain_text(first.answer)
+    entry.get_by_role("button", name="Copy reply").first.click()
+    expect(entry.get_by_role("button", name="Copied")).to_be_visible()
+    assert tab.evaluate("navigator.clipboard.readText()") == first.reply
+    entry.locator("h2 a").click()
+    expect(card(tab, "Similar threads").locator("li").first).to_contain_text(first.title)
 
 
 def test_leaving_a_category_out_of_the_queue(tab, sample):
@@ -83,7 +97,7 @@ def test_asking_by_keyboard(tab, sample):
             [one.name for one in found(text, n=5).users]
         )
     expect(card(tab, "Its topics")).to_contain_text(sample.topics_of(text)["label"][0])
-    expect(card(tab, "Similar answered threads").locator("li").first).to_contain_text("chain")
+    expect(card(tab, "Similar threads").locator("li").first).to_contain_text("chain")
 
 
 def test_renaming_a_topic(tab, sample):

@@ -34,7 +34,7 @@ class Hits(NamedTuple):
     weights: NDArray[np.float64]
 
 
-def entries(field: Field, ids: Ids, rows: Ids, weights: Ids | int = 0) -> NDArray[np.int64]:
+def entries(field: IntEnum, ids: Ids, rows: Ids, weights: Ids | int = 0) -> NDArray[np.int64]:
     """The entries that list `rows` under `ids`, with weights up to `FULL_WEIGHT`."""
     return _keys(field, ids) | rows.astype(np.int64) << _WEIGHT_BITS | weights
 
@@ -42,8 +42,8 @@ def entries(field: Field, ids: Ids, rows: Ids, weights: Ids | int = 0) -> NDArra
 class Postings:
     """Sorted runs of entries. Each run's rows are later than those of the run before."""
 
-    def __init__(self, run: NDArray[np.int64] | None = None) -> None:
-        self._runs = [np.empty(0, np.int64) if run is None else run]
+    def __init__(self, *runs: NDArray[np.int64]) -> None:
+        self._runs = list(runs) or [np.empty(0, np.int64)]
 
     def add(self, new: NDArray[np.int64]) -> None:
         """Take over `new`, whose rows must follow all that are here."""
@@ -53,10 +53,22 @@ class Postings:
         if len(new) or not self._runs:
             self._runs.append(new)
 
+    def copy(self) -> "Postings":
+        """One that shares its runs, which are never changed in place."""
+        return Postings(*self._runs)
+
+    def count(self, field: IntEnum, ids: Ids, before: int) -> NDArray[np.int64]:
+        """How many rows before `before` each id has."""
+        keys = _keys(field, ids)
+        ends = keys + (before << _WEIGHT_BITS)
+        return np.asarray(sum(run.searchsorted(ends) - run.searchsorted(keys) for run in self._runs))
+
     def truncate(self, rows: int) -> None:
         self._runs = [run[(run >> _WEIGHT_BITS & _ROW_MASK) < rows] for run in self._runs]
 
-    def find(self, field: Field, ids: Ids, before: Ids | int, most: int = _ROW_MASK, since: int = 0) -> Hits:
+    def find(
+        self, field: IntEnum, ids: Ids, before: Ids | int, most: int = _ROW_MASK, since: int = 0
+    ) -> Hits:
         """For each id, its newest `most` rows from `since` and before `before`."""
         keys = _keys(field, ids)
         lowest, highest = keys + (since << _WEIGHT_BITS), keys + (np.int64(before) << _WEIGHT_BITS)
@@ -77,7 +89,7 @@ class Postings:
         return _merged(self._runs)
 
 
-def _keys(field: Field, ids: Ids) -> NDArray[np.int64]:
+def _keys(field: IntEnum, ids: Ids) -> NDArray[np.int64]:
     return (ids.astype(np.int64) + (field << _ID_BITS)) << (_ROW_BITS + _WEIGHT_BITS)
 
 

@@ -22,7 +22,7 @@ from threadwise.sources.tables.options import AS_WRITTEN, TableOptions
 
 # Best first: where both are there, the second also says what was deleted.
 _POSTS_FILES = ("postswithdeleted.xml", "posts.xml")
-_USERS_FILE = "users.xml"
+_USERS_FILE, _LINKS_FILE = "users.xml", "postlinks.xml"
 _CHUNK_BYTES = 1 << 18
 _BATCH_CHUNKS = 32
 _POST_ATTRIBUTES = {
@@ -41,38 +41,47 @@ _POST_ATTRIBUTES = {
     "deleted": b"DeletionDate",
 }
 _USER_ATTRIBUTES = {"author": b"Id", "author_name": b"DisplayName"}
+_LINK_ATTRIBUTES = {"thread": b"PostId", "target": b"RelatedPostId", "created": b"CreationDate"}
 
 
 @dataclass(frozen=True)
 class Dump:
-    """`posts` and `users` are each an XML file or a .7z. One archive usually holds both."""
+    """`posts`, `users` and `links` are each an XML file or a .7z. One archive usually holds them all."""
 
     posts: Path
     users: Path | None
     site: str | None
     options: TableOptions
+    links: Path | None = None
     heeds = ("timezone", "encoding")
 
     def batches(self, cursor: Cursor | None) -> Iterator[Batch]:
         return _one_ahead(self._read())
 
     def _read(self) -> Generator[Batch]:
-        for path in filter(None, (self.posts, self.users)):
-            for name, is_users, chunks in self._files(path):
+        # An archive has its links first, and they must follow their posts.
+        links: list[pl.DataFrame] = []
+        for path in filter(None, (self.posts, self.users, self.links)):
+            for name, table, chunks in self._files(path):
                 encoding = self.options.encoding
-                if is_users:
+                if table == _USERS_FILE:
                     for rows in _frames(read_rows(chunks, name, ("users",), encoding), _USER_ATTRIBUTES):
                         yield Batch(to_table([]), names=rows.drop("line"))
+                elif table == _LINKS_FILE:
+                    links += _frames(read_rows(chunks, name, ("postlinks",), encoding), _LINK_ATTRIBUTES)
                 else:
                     for rows in _frames(
                         read_rows(chunks, name, ("posts", "postswithdeleted"), encoding), _POST_ATTRIBUTES
                     ):
                         yield posts_batch(_typed(rows, name, self.options.timezone), self.site)
+        for rows in links:
+            yield Batch(to_table([]), links=rows.with_columns(_time(self.options.timezone)))
 
-    def _files(self, path: Path) -> Iterator[tuple[str, bool, Iterable[bytes]]]:
+    def _files(self, path: Path) -> Iterator[tuple[str, str, Iterable[bytes]]]:
         if path.suffix.lower() != ".7z":
             with open_bytes(path) as file:
-                yield str(path), path == self.users, iter(lambda: file.read(_CHUNK_BYTES), b"")
+                table = {self.users: _USERS_FILE, self.links: _LINKS_FILE}.get(path, "")
+                yield str(path), table, iter(lambda: file.read(_CHUNK_BYTES), b"")
             return
         from threadwise.sources.dump.archive import member_sizes, stream_members
 
@@ -83,10 +92,10 @@ class Dump:
                 f"{path} holds no Posts.xml, so it is not a Stack Exchange dump of posts. "
                 "If it holds other files of posts, unpack it and import those."
             )
-        wanted = [name for name in (posts, users) if name]
+        wanted = [name for name in (posts, users, _named(sizes, [_LINKS_FILE])) if name]
         with progress.task(f"Reading {path.name}", sum(sizes[name] for name in wanted)) as advance:
             for name, items in groupby(stream_members(path, wanted, _CHUNK_BYTES), lambda item: item[0]):
-                yield f"{name} in {path}", name.lower() == _USERS_FILE, _counted(items, advance)
+                yield f"{name} in {path}", name.lower(), _counted(items, advance)
 
 
 def dump_source(path: Path, options: TableOptions = AS_WRITTEN) -> Dump | None:
@@ -96,12 +105,17 @@ def dump_source(path: Path, options: TableOptions = AS_WRITTEN) -> Dump | None:
         return dump_source(path / posts, options) if posts else None
     if path.suffix.lower() == ".7z":
         # The largest site comes as one archive for each table.
-        users = path.with_name(path.name.replace("-Posts.", "-Users."))
-        return Dump(path, users if users != path and users.is_file() else None, _site(path.stem), options)
+        others = (
+            path.with_name(path.name.replace("-Posts.", f"-{table}.")) for table in ("Users", "PostLinks")
+        )
+        users, links = (other if other != path and other.is_file() else None for other in others)
+        return Dump(path, users, _site(path.stem), options, links)
     if not _named([path.name], _POSTS_FILES):
         return Dump(path, None, None, options)
-    beside = _named([file.name for file in path.parent.iterdir()], [_USERS_FILE])
-    return Dump(path, path.parent / beside if beside else None, _site(path.resolve().parent.name), options)
+    files = [file.name for file in path.parent.iterdir()]
+    beside = (_named(files, [table]) for table in (_USERS_FILE, _LINKS_FILE))
+    users, links = (path.parent / name if name else None for name in beside)
+    return Dump(path, users, _site(path.resolve().parent.name), options, links)
 
 
 def _one_ahead(batches: Generator[Batch]) -> Iterator[Batch]:
@@ -155,13 +169,17 @@ def _frames(parsed: Iterable[list[Row]], attributes: dict[str, bytes]) -> Iterat
         yield frame()
 
 
-def _typed(rows: pl.DataFrame, name: str, zone: str | None) -> pl.DataFrame:
+def _time(zone: str | None) -> pl.Expr:
     created = pl.col("created").str.strip_suffix("Z").str.to_datetime("%Y-%m-%dT%H:%M:%S%.f", strict=False)
     time = created.cast(TIME)
     if zone:
         time = pl.when(pl.col("created").str.ends_with("Z")).then(time).otherwise(in_utc(created, zone))
+    return time
+
+
+def _typed(rows: pl.DataFrame, name: str, zone: str | None) -> pl.DataFrame:
     typed = rows.with_columns(
-        time,
+        _time(zone),
         pl.col("score").cast(pl.Int64, strict=False),
         pl.col("tags").str.extract_all(r"[^<>|]+").fill_null([]),
         pl.col("closed", "deleted").is_not_null(),

@@ -2,11 +2,22 @@
 
 from fastapi import APIRouter
 
-from threadwise.web.api import insights, posts, recurring, reference, routing, search, threads, topics, users
+from threadwise.web.api import (
+    insights,
+    posts,
+    recurring,
+    reference,
+    routing,
+    search,
+    similar,
+    threads,
+    topics,
+    users,
+)
 from threadwise.web.api.shapes import Failure
 
 router = APIRouter(
     prefix="/api", responses={"4XX": {"model": Failure, "description": "The cause, and how to fix it."}}
 )
-for group in (routing, search, recurring, threads, posts, topics, users, insights, reference):
+for group in (routing, search, recurring, similar, threads, posts, topics, users, insights, reference):
     router.include_router(group.router)

@@ -106,6 +106,7 @@ def ask_about(request: Request, community: CurrentCommunity, question: str | Non
         "ask.html",
         thread=thread,
         topics=community.topics_of(text, thread.tags),
+        similar=attempt(lambda: community.similar(question=id, wait=False)),
         will=attempt(lambda: community.route(question=id, n=_SUGGESTED)),
         best=attempt(lambda: community.experts(question=id, n=_SUGGESTED)),
     )
@@ -122,6 +123,7 @@ def ask(request: Request, community: CurrentCommunity, text: Field = "", tags: F
         text=text,
         tags=tags,
         thread=None,
+        similar=attempt(lambda: community.similar(text, tags=names, wait=False)),
         will=attempt(lambda: community.route(text, tags=names, n=_SUGGESTED)),
         best=attempt(lambda: community.experts(text, tags=names, n=_SUGGESTED)),
         topics=community.topics_of(text, names),

@@ -8,6 +8,7 @@ from markupsafe import Markup
 from threadwise.present import words
 from threadwise.present.faq import asked, burst_text
 from threadwise.present.findings import finding_text
+from threadwise.present.similar import words_only_text
 
 # In the order of a chart's legend.
 METHOD_NAMES = {
@@ -42,6 +43,6 @@ FILTERS = {
     for function in (
         *(words.web_address, words.who, words.number, words.percent, words.points, words.day, words.span),
         *(words.ago, words.wait, words.waited, words.status, words.sentence, words.counted, words.replies),
-        *(with_code, outline, finding_text, words.marked, words.excerpt, asked, burst_text),
+        *(with_code, outline, finding_text, words.marked, words.excerpt, asked, burst_text, words_only_text),
     )
 }

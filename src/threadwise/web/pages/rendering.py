@@ -15,6 +15,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from threadwise.charts import bundle, dashboard
 from threadwise.community import Community
 from threadwise.errors import NotFittedError, NotFoundError, ThreadwiseError
+from threadwise.present.similar import NONE_LIKELY
 from threadwise.threads.status import Status
 from threadwise.web.dependencies import community_of, jobs_of
 from threadwise.web.pages import filters
@@ -43,6 +44,7 @@ TEMPLATES.globals |= {
     "address": filters.address,
     "charts": dashboard,
     "METHOD_NAMES": filters.METHOD_NAMES,
+    "NONE_LIKELY": NONE_LIKELY,
     "PAGE_SIZE": PAGE_SIZE,
     "STATUSES": [status.value for status in Status],
     "VEGA": VEGA,

@@ -47,6 +47,7 @@ def keep_warm(community: Community, stopping: Event, underway: dict[str, float])
         community.search_people,
         lambda: community.search(""),
         lambda: community.recurring(wait=False),
+        community.prepare_similar,
     )
     seen = warmed = None
     rest = 0.0

@@ -1,4 +1,4 @@
-// Charts, copying, and waiting for a backtest. Everything else works without a script.
+// Charts, copying, similar threads, and waiting for a backtest. Everything else works without a script.
 "use strict";
 
 const vegaAddress = document.currentScript.dataset.vega;
@@ -44,20 +44,31 @@ if (figures.length) {
   else onload();
 }
 
-for (const button of document.querySelectorAll("[data-copy]")) {
-  button.addEventListener("click", async () => {
-    const field = button.previousElementSibling;
-    field.select();
-    try {
-      await navigator.clipboard.writeText(field.value);
-      button.textContent = "Copied";
-    } catch {
-      // Over plain HTTP, browsers offer the clipboard only to localhost.
-      button.textContent = document.execCommand("copy") ? "Copied" : "Press Ctrl+C";
-    }
-    setTimeout(() => (button.textContent = "Copy"), 2000);
-  });
+document.addEventListener("click", async ({ target: button }) => {
+  if (!button.matches("[data-copy]")) return;
+  const field = button.previousElementSibling;
+  field.select();
+  try {
+    await navigator.clipboard.writeText(field.value);
+    button.textContent = "Copied";
+  } catch {
+    // Over plain HTTP, browsers offer the clipboard only to localhost.
+    button.textContent = document.execCommand("copy") ? "Copied" : "Press Ctrl+C";
+  }
+  setTimeout(() => (button.textContent = button.dataset.copy || "Copy"), 2000);
+});
+
+// One at a time, from the top, so that a click on the page waits behind one request at most.
+async function fillInSimilarThreads() {
+  for (const place of document.querySelectorAll("[data-similar]")) {
+    const page = await (await fetch(place.dataset.similar)).text();
+    const found = new DOMParser().parseFromString(page, "text/html").querySelector(".similar");
+    if (found) place.replaceChildren(Object.assign(document.createElement("h3"), { textContent: "Similar threads" }), found);
+    else place.remove();
+  }
 }
+// Leaving the page ends a request, which is no fault.
+fillInSimilarThreads().catch(() => {});
 
 if (document.querySelector("[data-reload-when-done]")) {
   const timer = setInterval(async () => {

@@ -1,0 +1,1 @@
+"""Earlier threads that may answer a question."""
