@@ -90,8 +90,8 @@ def question_vectors(derived: Derived, ids: Iterable[str], *, wait: bool = True)
     return None if words_only_because(derived, wait=wait) else derived.get(EMBEDDED).of(ids)
 
 
-def words_only_because(derived: Derived, *, wait: bool = True) -> WordsOnly | None:
-    """None once every question that should have vectors has them."""
+def words_only_because(derived: Derived, *, wait: bool = True, new_text: bool = False) -> WordsOnly | None:
+    """None once every question that should have vectors has them, and any `new_text` can be given one."""
     store = derived.store
     if reason := _ruled_out(store, FitOptions.from_json(store.settings.fit_options())):
         return reason
@@ -100,7 +100,7 @@ def words_only_because(derived: Derived, *, wait: bool = True) -> WordsOnly | No
     held = derived.get(EMBEDDED)
     if len(held.missing) > _FEW and not (wait and store.is_writable()):
         return WordsOnly.no_model if held.failed else WordsOnly.not_yet
-    if not encoder.is_on_disk():
+    if (held.missing or new_text) and not encoder.is_on_disk():
         if not wait or (held.failed and time.monotonic() < held.failed + _RETRY_SECONDS):
             return WordsOnly.no_model
         try:

@@ -74,7 +74,7 @@ class Similar:
         newest = self._store.require_newest()
         post = _typed(text) if question is None else self._stored(str(question))
         post["tags"] = [*post["tags"], *([tags] if isinstance(tags, str) else tags)]
-        words_only = words_only_because(self._derived, wait=wait)
+        words_only = words_only_because(self._derived, wait=wait, new_text=True)
         archive, ranker = self._ready(words_only)
         if question is None:
             query, known = archive.query(post, newest.timestamp() / 86_400 + _MOMENT_IN_DAYS), None
@@ -89,7 +89,7 @@ class Similar:
     def prepare_similar(self) -> WordsOnly | None:
         """Do now what the first `similar` would: embed, index and adapt. Says why it is on words alone."""
         self._store.require_newest()
-        self._ready(words_only := words_only_because(self._derived))
+        self._ready(words_only := words_only_because(self._derived, new_text=True))
         return words_only
 
     def _worth_showing(self, archive: Archive, ranking: Ranking, n: int) -> list[SimilarThread]:

@@ -6,7 +6,8 @@ from threadwise.text.markup import read_body
 
 _LONGEST, _SHORTEST = 400, 150
 _GREETING = re.compile(
-    r"(?:(?:hi|hello|hey|dear|greetings)\b[^\n,.!:]{0,30}(?:[\n,.!:]+|$)|@[\w.-]+[,:]?"
+    r"(?:(?:hi|hello|hey) @[\w.-]+[,:!]?|(?:hi|hello|hey|dear|greetings)\b[^\n,.!:]{0,30}(?:[\n,.!:]+|$)"
+    r"|@[\w.-]+[,:]?"
     r"|(?:and )?(?:welcome|thanks|thank you|(?:good|great) question)\b[^\n,.!?:]{0,50}[\n.!]+)\s*",
     re.I,
 )

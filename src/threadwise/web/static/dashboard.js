@@ -58,9 +58,11 @@ document.addEventListener("click", async ({ target: button }) => {
   setTimeout(() => (button.textContent = button.dataset.copy || "Copy"), 2000);
 });
 
-// One at a time, from the top, so that a click on the page waits behind one request at most.
+// One at a time, from where the reader is, so that a click on the page waits behind one request at most.
 async function fillInSimilarThreads() {
-  for (const place of document.querySelectorAll("[data-similar]")) {
+  const distance = (place) => Math.abs(place.getBoundingClientRect().top);
+  const places = [...document.querySelectorAll("[data-similar]")];
+  for (const place of places.sort((one, other) => distance(one) - distance(other))) {
     const page = await (await fetch(place.dataset.similar)).text();
     const found = new DOMParser().parseFromString(page, "text/html").querySelector(".similar");
     if (found) place.replaceChildren(Object.assign(document.createElement("h3"), { textContent: "Similar threads" }), found);
