@@ -32,7 +32,17 @@ def read_only(tmp_path):
 
 @pytest.mark.parametrize(
     "command",
-    ["status", "search chain", "recurring", "queue", "route chain", "health", "unmarked", "export out.csv"],
+    [
+        "status",
+        "search chain",
+        "similar chain",
+        "recurring",
+        "queue",
+        "route chain",
+        "health",
+        "unmarked",
+        "export out.csv",
+    ],
 )
 def test_reading_commands_work(own_sample, read_only, cli, command):
     arguments = command.split() + ["--format", "json"] * ("export" not in command)
