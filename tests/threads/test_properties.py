@@ -5,9 +5,10 @@ from polars.testing import assert_frame_equal
 
 from threadwise.posts import Post, in_threads, to_table, to_time
 from threadwise.threads import turns
+from threadwise.threads.deciding_words import deciding_words
 from threadwise.threads.model import StatusModel
 from threadwise.threads.status import TURNS, Status
-from threadwise.threads.turns import deciding_words, judge_turns
+from threadwise.threads.turns import judge_turns
 
 MODEL = StatusModel.bundled()
 BODIES = st.sampled_from(
@@ -84,7 +85,7 @@ def test_every_row_is_well_formed(community):
         pl.col("parent_id").is_not_null() & (pl.col("author") != pl.col("asker")).fill_null(True)
     )
     assert not (judged["answers"] & ~helpers.to_series()).any()
-    assert len(deciding_words(MODEL, posts, row["decided_by"], row["status"])) <= 201
+    assert len(deciding_words(MODEL, posts, [(row["decided_by"], row["status"])])[0]) <= 201
 
 
 def test_batches_change_nothing_on_a_real_forum(real_posts, monkeypatch):

@@ -12,8 +12,9 @@ from tests.threads.synthetic import (
     statuses,
     thread,
 )
+from threadwise.threads.deciding_words import deciding_words
 from threadwise.threads.model import StatusModel
-from threadwise.threads.turns import deciding_words, latest
+from threadwise.threads.turns import latest
 
 ACCEPTED, ANSWER, NO_ANSWER = {"accepted": True}, {"is_answer": True}, {"is_answer": False}
 SHOWCASE = ("ann", "I made a small tile editor and wanted to share it. Enjoy!")
@@ -177,4 +178,4 @@ def test_without_authors_the_words_tell_who_asked():
 )
 def test_the_deciding_words_are_the_authors_own(status, body, words):
     posts = thread(QUESTION, ADVICE, ("ann", body))
-    assert deciding_words(StatusModel.bundled(), posts, "0.2", status) == words
+    assert deciding_words(StatusModel.bundled(), posts, [("0", "open"), ("0.2", status)])[1] == words

@@ -9,9 +9,10 @@ from threadwise.derived.thread_table import THREADS_AT_ONCE, ThreadRows, ThreadT
 from threadwise.posts import HELPS_ANOTHER, IS_QUESTION, SCHEMA, TIME, in_threads
 from threadwise.state import State
 from threadwise.store.database import Changes, Store
+from threadwise.threads.deciding_words import deciding_words
 from threadwise.threads.model import StatusModel
 from threadwise.threads.status import TURNS, Status
-from threadwise.threads.turns import deciding_words, judge_turns
+from threadwise.threads.turns import judge_turns
 
 # A thread, the post that decided its status, and that status.
 Verdict = tuple[str, str, str]
@@ -93,10 +94,8 @@ class _DecidingWords(Kind[dict[Verdict, str]]):
                 return known
             model = derived.get(STATUS_MODEL)
             posts = in_threads(derived.store.get({id for verdict in new for id in verdict[:2]}))
-            threads = posts.partition_by("thread", as_dict=True)
-            return known | {
-                verdict: deciding_words(model, threads[verdict[:1]], *verdict[1:]) for verdict in new
-            }
+            words = deciding_words(model, posts, [verdict[1:] for verdict in new])
+            return known | dict(zip(new, words, strict=True))
 
         known = derived.extend(self, fill)
         return [known[verdict] for verdict in verdicts]

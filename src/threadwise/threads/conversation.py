@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from threadwise.threads.evidence import Evidence
-from threadwise.threads.reading import Reading, read_post, with_title
+from threadwise.threads.post_text import PostText, read_post, with_title
 from threadwise.threads.stream import Flags, Floats, Rows
 
 _GRAIN = 1 << 20
@@ -21,21 +21,21 @@ class Conversation:
     """Row by row: each question, then its replies in order. Nothing of a row depends on a later one."""
 
     posts: pl.DataFrame
-    readings: list[Reading]
+    texts: list[PostText]
     evidence: Evidence
 
     @classmethod
     def of(cls, posts: pl.DataFrame) -> Self:
         """From the posts of a frame from `in_threads`, with each thread's rows together."""
-        readings = [read_post(body) for body in posts["body"].to_list()]
+        texts = [read_post(body) for body in posts["body"].to_list()]
         headings = posts.select(pl.when(pl.col("parent_id").is_null()).then(pl.col("title", "category")))
         for row, title in enumerate(headings["title"].to_list()):
             if title:
-                readings[row] = with_title(readings[row], title)
+                texts[row] = with_title(texts[row], title)
         return cls(
             posts,
-            readings,
-            Evidence.of(readings, headings["title"].to_list(), headings["category"].to_list()),
+            texts,
+            Evidence.of(texts, headings["title"].to_list(), headings["category"].to_list()),
         )
 
     @cached_property

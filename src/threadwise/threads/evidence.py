@@ -8,7 +8,7 @@ import numpy as np
 
 from threadwise.threads.cues import CUES, Found, find_cues
 from threadwise.threads.language import foreignness
-from threadwise.threads.reading import Forms, Reading, tokens
+from threadwise.threads.post_text import Forms, PostText, tokens
 from threadwise.threads.stream import Floats, Hashes, Rows, Stream, hashed, joined
 
 # So many tokens make a post's opening, and its close.
@@ -33,7 +33,7 @@ class Evidence:
 
     @classmethod
     def of(
-        cls, posts: Sequence[Reading], titles: Sequence[str | None], categories: Sequence[str | None]
+        cls, posts: Sequence[PostText], titles: Sequence[str | None], categories: Sequence[str | None]
     ) -> Self:
         """`titles` and `categories` are those of the first posts, and None for the others."""
         stream = Stream.of([post.tokens for post in posts])

@@ -8,7 +8,7 @@ from importlib.resources import files
 import numpy as np
 import stopwordsiso
 
-from threadwise.threads.reading import Reading
+from threadwise.threads.post_text import PostText
 from threadwise.threads.stream import Floats, Hashes, Stream, hashed, look_up
 
 _OTHER_LETTERS = re.compile(r"[\u00c0-\u00d6\u00d8-\u1fff\u3041-\ud7ff]+")
@@ -50,7 +50,7 @@ def foreignness(stream: Stream, texts: list[str]) -> Floats:
     return found
 
 
-def may_answer(reply: Reading) -> bool:
+def may_answer(reply: PostText) -> bool:
     """Whether a reply that can't be read is more than a question back, a "me too" or a word in passing."""
     text = reply.text
     if _ME_TOO.search(text[:200]):

@@ -56,6 +56,6 @@ def _read_steps(model: StatusModel, posts: pl.DataFrame) -> Iterator[Step]:
     )
     for row, (moves, attempts, is_unread) in enumerate(judged):
         if is_unread:
-            attempts = may_answer(talk.readings[row])
+            attempts = may_answer(talk.texts[row])
             moves = _LIKELY_NEEDS if talk.by_asker[row] else _LIKELY_ANSWERS if attempts else STAYS
         yield Step(moves, attempts, tells[row])

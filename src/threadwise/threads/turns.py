@@ -8,13 +8,10 @@ from threadwise.posts import IS_QUESTION
 from threadwise.threads.asides import mark_asides
 from threadwise.threads.conversation import by_thread
 from threadwise.threads.course import Course, Facts
-from threadwise.threads.deciding import deciding_words
 from threadwise.threads.model import StatusModel
 from threadwise.threads.status import TURNS
 from threadwise.threads.steps import steps
 from threadwise.threads.titles import ANNOUNCES_IN_TITLE, SOLVED_IN_TITLE
-
-__all__ = ["deciding_words", "judge_turns", "latest"]
 
 # Posts are read about this many at a time, so that their terms stay in the processor's cache.
 _BATCH = 1_000

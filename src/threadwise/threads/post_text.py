@@ -36,14 +36,14 @@ class Forms(NamedTuple):
     pictures: int = 0
 
 
-class Reading(NamedTuple):
+class PostText(NamedTuple):
     # The author's own prose.
     text: str
     tokens: list[bytes]
     forms: Forms
 
 
-def read_post(source: str | None) -> Reading:
+def read_post(source: str | None) -> PostText:
     body = read_body(source)
     text = _LIST_FOOTER.sub("", body.text)
     if sign_off := _SIGN_OFF.search(text, len(text) - _LONGEST_SIGN_OFF):
@@ -52,13 +52,13 @@ def read_post(source: str | None) -> Reading:
     return read_prose(text.rstrip(), sum(map(len, body.code)), len(body.quotes), len(body.links), pictures)
 
 
-def read_prose(text: str, *other_forms: int) -> Reading:
+def read_prose(text: str, *other_forms: int) -> PostText:
     said = tokens(text if len(text) <= _OPENING + _CLOSE else f"{text[:_OPENING]}\n\n{text[-_CLOSE:]}")
-    return Reading(text, said, Forms(len(text), said.count(b"@"), *other_forms))
+    return PostText(text, said, Forms(len(text), said.count(b"@"), *other_forms))
 
 
-def with_title(post: Reading, title: str) -> Reading:
-    return Reading(f"{title}\n\n{post.text}", [*tokens(title), b".", *post.tokens], post.forms)
+def with_title(post: PostText, title: str) -> PostText:
+    return PostText(f"{title}\n\n{post.text}", [*tokens(title), b".", *post.tokens], post.forms)
 
 
 def tokens(text: str) -> list[bytes]:
