@@ -68,7 +68,7 @@ def test_every_real_dump_imports_once_and_no_other_site_overwrites_it(data, tmp_
         community = Community(tmp_path / dump.name)
         added = community.import_(dump).added
         assert (community.import_(dump).unchanged, community.store.last_change()) == (added, 1)
-    with pytest.raises(ThreadwiseError, match="different sites"):
+    with pytest.raises(ThreadwiseError, match="from another site"):
         Community(tmp_path / "ai-2017").import_(data / "dumps" / "cardano-2021")
 
 
