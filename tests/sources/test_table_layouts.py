@@ -241,6 +241,7 @@ def test_an_accepted_reply_may_be_marked_by_a_word(write, imported):
             {"name": "Chat", "type": "public_supergroup", "id": 1, "messages": [ANSWER]},
             "Telegram",
         ),
+        ("why.json", [{"id": 1, "sender_full_name": "Ann", "timestamp": 1e9, "content": "Why?"}], "Zulip"),
         ("mail.pst", b"!BDN", "Outlook"),
         ("posts.json", "// exported\n[]", "line 1: this is not a JSON post"),
     ],

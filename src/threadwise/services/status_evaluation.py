@@ -71,7 +71,10 @@ class StatusEvaluations:
         rows = _read_known(path)
         judged = dict(latest(self._statuses.turns(row["id"] for row in rows))["thread", "status"].iter_rows())
         if not judged:
-            raise ThreadwiseError(f"No id in {path} is that of a question here. Import its threads first.")
+            raise ThreadwiseError(
+                f"No id in {path}, such as {rows[0]['id']!r}, is that of a question here. "
+                "Import its threads first, and write the ids as `threadwise threads` lists them."
+            )
         marks = [key for key in rows[0] if key != "id" and {row[key].lower() for row in rows} <= _YES | _NO]
         samples = {"all": rows} | {key: [row for row in rows if row[key].lower() in _YES] for key in marks}
         return {

@@ -44,6 +44,8 @@ def refuse_chat_json(item: Any, name: str) -> None:
         service = "Telegram"
     elif "ts" in item and item.get("type") == "message" and "id" not in item:
         service = "Slack"
+    elif item.keys() == {"id", "sender_full_name", "timestamp", "content"}:
+        service = "Zulip"
     else:
         return
     raise ThreadwiseError(
