@@ -63,9 +63,9 @@ def test_a_person_needs_no_model_and_an_opening_stands_in_for_a_title(small):
     assert person.latest["title"][0] == small.thread("9").title == "Has anyone a spare ladder?"
 
 
-def test_usual_expertise_is_the_median_of_those_who_answered(sample):
+def test_usual_expertise_is_the_median_of_those_who_replied_to_others(sample):
     users = sample.users().filter(pl.col("replies") > 0)["user"]
-    rows = pl.concat(sample.user(user).topics for user in users).filter(pl.col("answers") > 0)
+    rows = pl.concat(sample.user(user).topics for user in users).drop_nulls("expertise")
     medians = dict(rows.group_by("topic").agg(pl.col("expertise").median()).rows())
     assert sample.usual_expertise() == pytest.approx(medians)
 

@@ -162,7 +162,8 @@ def test_private_posts_are_dropped(hooks, forum):
         assert done["added"] == 0 and done["skipped"]
     event = hooks.github("created", {"body": "Marker"}, {"private": True})
     assert event["skipped"] == {"in a private repository": 1}
-    assert not any(b"Marker" in file.read_bytes() for file in hooks.community.folder.iterdir())
+    files = [path for path in hooks.community.folder.rglob("*") if path.is_file()]
+    assert not any(b"Marker" in file.read_bytes() for file in files)
 
 
 def test_what_becomes_private_leaves_and_can_return(hooks):

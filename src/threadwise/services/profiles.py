@@ -87,7 +87,7 @@ class Profiles:
         )
 
     def usual_expertise(self) -> dict[int, float]:
-        """By topic, the median `expertise` of those who have answered in it, to read a user's against."""
+        """By topic, the median `expertise` of those who replied to others in it, to read a user's against."""
         users = self._derived.get(TOPICS).users
         levels = zip(users.expertise.T, users.answer_counts.T > 0, strict=True)
         return {

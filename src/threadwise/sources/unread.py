@@ -31,6 +31,8 @@ def refuse_chat_table(header: Sequence[str], name: str) -> None:
             f"{name} is a Discord export in CSV, which has no message ids and does not say what replies to "
             f"what. Export the channel as JSON, which has both, and turn that into {_AS_TABLE}."
         )
+    if set(header) == {"id", "sender_full_name", "timestamp", "content"}:
+        raise _not_read(name, "Zulip")
 
 
 def refuse_chat_json(item: Any, name: str) -> None:
@@ -44,10 +46,12 @@ def refuse_chat_json(item: Any, name: str) -> None:
         service = "Telegram"
     elif "ts" in item and item.get("type") == "message" and "id" not in item:
         service = "Slack"
-    elif item.keys() == {"id", "sender_full_name", "timestamp", "content"}:
-        service = "Zulip"
     else:
         return
-    raise ThreadwiseError(
+    raise _not_read(name, service)
+
+
+def _not_read(name: str, service: str) -> ThreadwiseError:
+    return ThreadwiseError(
         f"{name} is a {service} export, which Threadwise does not read. Turn it into {_AS_TABLE}."
     )
