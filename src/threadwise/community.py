@@ -145,8 +145,8 @@ class Community:
     fit = _does(Fitting.fit)
     refit = _does(Fitting.refit)
     fit_replies = _does(Fitting.fit_replies)
-    is_fitted = _reads(Fitting.is_fitted)
-    models = _reads(Fitting.models)
+    is_fitted = _does(Fitting.is_fitted)
+    models = _does(Fitting.models)
     status = _reads(Summaries.status)
     now = _does(Clock.now)
 

@@ -134,3 +134,9 @@ def test_a_reader_that_a_fit_overtakes_sees_only_the_new_one(community):
         return topics, community.experts(topic=topics).users
 
     assert community.derived.read(read_both)[0] == 3 and seen == [4, 3]
+
+
+def test_a_folder_with_no_community_yet_is_not_fitted(tmp_path):
+    community = Community(tmp_path / "new")
+    assert (community.is_fitted(), community.models()) == (False, [])
+    assert not community.folder.exists()

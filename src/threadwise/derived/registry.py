@@ -91,7 +91,7 @@ class Registry:
 
     def models(self) -> dict[str, Entry | None]:
         """What has been fitted, by kind. None for a model whose file is missing or damaged."""
-        entries = self.read(lambda: self._generation.entries)
+        entries = self.read(lambda: self._generation.entries) if self.store.exists() else {}
         return {
             kind.name: entry if is_intact(self._folder / entry.file) else None
             for kind in self.kinds

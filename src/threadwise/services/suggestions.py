@@ -59,7 +59,8 @@ class Suggestions:
 def presented(store: Store, advice: Advice, statuses: dict[str, str], now: datetime) -> Suggestions:
     """Of the similar threads, only those in `statuses` are kept."""
     names = store.users.names(one.user for one in advice.suggestions)
-    links = _links(store, [*(answer for one in advice.suggestions for answer in one.answers), *statuses])
+    linked = [*(answer for one in advice.suggestions for answer in one.answers), *statuses]
+    links = {row[0]: Link(*row) for row in store.links(linked)}
 
     def suggested(one: Suggestion) -> SuggestedUser:
         reasons, answers = (
@@ -85,14 +86,3 @@ def presented(store: Store, advice: Advice, statuses: dict[str, str], now: datet
     return Suggestions(
         list(map(suggested, advice.suggestions)), similar, caveats_text(advice.caveats, now), now
     )
-
-
-def _links(store: Store, ids: list[str]) -> dict[str, Link]:
-    posts = store.get(ids, ["id", "parent_id", "url"]).rows()
-    threads = store.get({parent or id for id, parent, _ in posts}, ["id", "title", "url"])
-    headings = {id: (title, url) for id, title, url in threads.rows()}
-    return {
-        id: Link(id, parent or id, heading[0], url or heading[1])
-        for id, parent, url in posts
-        if (heading := headings.get(parent or id))
-    }

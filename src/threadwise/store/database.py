@@ -178,6 +178,13 @@ class Store:
         thread: str | None = self._database.value(query, as_json([post]))
         return thread
 
+    def links(self, ids: Iterable[str]) -> list[tuple[str, str, str | None, str | None]]:
+        """Each post's id, its thread's id and title, and its url or else the thread's."""
+        query = f"""SELECT post.id, question.id, question.title, coalesce(post.url, question.url)
+            FROM posts AS post JOIN posts AS question ON question.id = ifnull(post.parent_id, post.id)
+            WHERE post.id {AMONG}"""
+        return self._database.rows(query, as_json(ids))
+
     def posts_by(self, users: Iterable[str], columns: Columns = None) -> pl.DataFrame:
         return self._frame(columns, f"author {AMONG}", [as_json(users)])
 
