@@ -44,12 +44,10 @@ def time_routing(folder: Path, posts: pl.DataFrame) -> None:
     print(f"{posts.height:,} posts, fitted in {command(folder, 'fit'):.1f} s")
     asked = posts.filter(IS_QUESTION).sort("created").tail(QUESTIONS).select("id", "title", "tags").rows()
     community.route("warming up")
-    warm = [seconds_of(community.route, title, tags=tags) for _, title, tags in asked]
-    print(
-        "  warm route: median {:.2f} ms, 95th percentile {:.2f} ms".format(
-            *np.percentile(warm, [50, 95]) * 1e3
-        )
-    )
+    for statuses in ("to be judged", "known"):
+        warm = [seconds_of(community.route, title, tags=tags) for _, title, tags in asked]
+        median, high = np.percentile(warm, [50, 95]) * 1e3
+        print(f"  warm route, similar threads' statuses {statuses}: {median:.2f} ms, 95% {high:.2f} ms")
     cold = [command(folder, "route", title) for _, title, _ in asked[:COLD_RUNS]]
     print(f"  cold command line: median {np.median(cold):.2f} s")
     following = []

@@ -44,9 +44,12 @@ class _Year:
     ) -> "_Answered":
         """`among` chooses by the threads that were answered."""
         chosen = self._answers[np.broadcast_to(among, len(self._answers))]
-        return _Answered(
-            kind, subject, self._rows[chosen], self._places[chosen], self._starts, self._history.ids
-        )
+        rows, places = self._rows[chosen], self._places[chosen]
+        counts = {
+            days: np.bincount(places[rows.searchsorted(start) :], minlength=len(self._users)).tolist()
+            for days, start in self._starts.items()
+        }
+        return _Answered(kind, subject, rows, places, counts, self._history.ids)
 
     def has_tag(self, term: int) -> NDArray[np.bool_]:
         tags = self._history.terms[self._threads, TAGS]
@@ -89,13 +92,14 @@ class _Answered:
     subject: str | None
     rows: Ids
     places: Ids
-    starts: dict[int, int]
+    # By the days that are counted, and then by place.
+    counts: dict[int, list[int]]
     ids: list[str]
 
     def reason(self, place: int, days: int, least: int = 1) -> Reason | None:
-        theirs = self.rows[self.places == place]
-        if (count := len(theirs) - int(theirs.searchsorted(self.starts[days]))) < least:
+        if (count := self.counts[days][place]) < least:
             return None
+        theirs = self.rows[self.places == place]
         cited = tuple(self.ids[row] for row in theirs[::-1][: min(count, _POSTS_CITED)].tolist())
         return Reason(self.kind, count, days=days, subject=self.subject, posts=cited)
 
