@@ -13,6 +13,8 @@ from threadwise.store.database import Changes
 THREADS_AT_ONCE = 1_000
 # Fewer rows than this are worked out again faster than a table is saved.
 _LEAST_WORTH_SAVING = 500
+# Every addition is a chunk, and every chunk slows a lookup.
+_MOST_CHUNKS = 8
 
 
 @dataclass
@@ -49,7 +51,8 @@ class ThreadTable(Kind[ThreadRows]):
                     found.append(self.compute(derived, some))
                     advance(len(some))
             added = pl.concat(found[1:], rechunk=True)
-            return ThreadRows(pl.concat([table.rows, added]), table.unsaved + added.height)
+            rows = pl.concat([table.rows, added], rechunk=table.rows.n_chunks() >= _MOST_CHUNKS)
+            return ThreadRows(rows, table.unsaved + added.height)
 
         derived.extend(self, fill)
         return pl.concat(found) if len(found) > 1 else found[0]
