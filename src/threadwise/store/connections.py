@@ -242,7 +242,8 @@ def _open(path: Path, mode: str) -> sqlite3.Connection:
 
 
 def _execute_when_free(connection: sqlite3.Connection, statement: str, wait: float | None = None) -> None:
-    _when_free(lambda _: connection.execute(statement), wait)
+    # A row left unread would hold its snapshot open, and a later write would be refused for good.
+    _when_free(lambda _: connection.execute(statement).fetchall(), wait)
 
 
 def _when_free(work: Callable[[int], object], wait: float | None) -> None:
