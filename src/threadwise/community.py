@@ -131,15 +131,15 @@ class Community:
 
     def receive_discourse(self, name: str, payload: Mapping[str, Any], instance: str | None = None) -> Tally:
         """Apply an event whose signature has been checked. `instance` is the address that it claims."""
-        from threadwise.services.webhooks import Webhooks
+        from threadwise.services.webhooks.discourse import DiscourseReceiver
 
-        return Webhooks(self.store).receive_discourse(name, payload, instance)
+        return DiscourseReceiver(self.store, instance).receive(name, payload)
 
     def receive_github(self, name: str, payload: Mapping[str, Any]) -> Tally:
         """Apply an event whose signature has been checked."""
-        from threadwise.services.webhooks import Webhooks
+        from threadwise.services.webhooks.github import receive_github
 
-        return Webhooks(self.store).receive_github(name, payload)
+        return receive_github(self.store, name, payload)
 
     # Fitting
     fit = _does(Fitting.fit)

@@ -7,7 +7,7 @@ from threadwise.derived.kind import Derived, Kind
 from threadwise.derived.links import LINKS
 from threadwise.derived.topics import TOPICS
 from threadwise.derived.vectors import EMBEDDED, LANGUAGE
-from threadwise.search.similar.archive import Archive, Meanings
+from threadwise.search.similar.archive import Archive
 from threadwise.search.similar.index import COLUMNS, Index
 from threadwise.search.similar.learning import FEWEST_LESSONS, MOST_LESSONS, adapted
 from threadwise.search.similar.lessons import lessons, teaching_links
@@ -55,7 +55,7 @@ INDEX = _Index()
 
 
 def archive_of(derived: Derived, with_vectors: bool, index: Index | None = None) -> Archive:
-    meanings = Meanings(**vars(derived.get(EMBEDDED).whole)) if with_vectors else None
+    meanings = derived.get(EMBEDDED).whole if with_vectors else None
     return Archive(index or derived.get(INDEX), derived.get(LINKS).between_threads, meanings)
 
 

@@ -113,7 +113,7 @@ DECIDING_WORDS = _DecidingWords()
 
 def judged_in_fit(fit: Fit, posts: pl.DataFrame) -> pl.DataFrame:
     """The turns that the router needs. Those of a site whose replies are all answers can wait."""
-    posts = posts.filter(~pl.col("thread").is_in(_plain_threads(fit.store, posts).implode()))
+    posts = posts.filter(~pl.col("thread").is_in(plain_threads(fit.store, posts).implode()))
     return _judged(fit.store, STATUS_MODEL.made_in(fit) or StatusModel.bundled(), posts)
 
 
@@ -131,13 +131,14 @@ def with_known_answers(posts: pl.DataFrame, turns: pl.DataFrame) -> pl.DataFrame
     )
 
 
-def _plain_threads(store: Store, posts: pl.DataFrame) -> pl.Series:
+def plain_threads(store: Store, posts: pl.DataFrame) -> pl.Series:
+    """The ids of these posts' questions that are on a site whose replies are all answers."""
     return posts.filter(IS_QUESTION, pl.col("site").is_in(store.sites.answers_only()))["id"]
 
 
 def _judged(store: Store, model: StatusModel, posts: pl.DataFrame) -> pl.DataFrame:
     corrections = store.decisions.corrections()
-    turns = judge_turns(model, posts, answers_only=_plain_threads(store, posts), corrections=corrections)
+    turns = judge_turns(model, posts, answers_only=plain_threads(store, posts), corrections=corrections)
     asks_nothing = corrections.unique("thread", keep="last").filter(status=Status.not_a_question)["thread"]
     return turns.with_columns(
         pl.col("answers") & ~pl.col("thread").is_in(asks_nothing.implode()), posts["author"], posts["posted"]

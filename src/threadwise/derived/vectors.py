@@ -2,7 +2,6 @@
 
 import os
 import time
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -16,12 +15,12 @@ from threadwise import progress
 from threadwise.derived.fit import Fit, FitOptions
 from threadwise.derived.kind import Derived, Kind
 from threadwise.derived.questions import QUESTIONS
+from threadwise.search.similar.archive import Meanings
+from threadwise.search.terms import language_of
 from threadwise.store.database import Changes, Store
 from threadwise.text import encoder
 from threadwise.text.embeddings import Embedder, text_key
-from threadwise.text.language import detect_language
 from threadwise.text.markup import own_text
-from threadwise.text.tokens import words
 
 SWITCH_VARIABLE = "THREADWISE_VECTORS"
 MOST_QUESTIONS = 25_000
@@ -45,14 +44,6 @@ class WordsOnly(StrEnum):
 
 
 @dataclass(frozen=True)
-class QuestionVectors:
-    ids: list[str]
-    # (ids, dimensions), each row of unit length.
-    titles: NDArray[np.float32]
-    questions: NDArray[np.float32]
-
-
-@dataclass(frozen=True)
 class Embedded:
     # By question: its title's vector and its own, as float16.
     vectors: dict[str, bytes]
@@ -62,14 +53,14 @@ class Embedded:
     failed: float | None = None
 
     @cached_property
-    def whole(self) -> QuestionVectors:
+    def whole(self) -> Meanings:
         return self.of(self.vectors)
 
-    def of(self, ids: Iterable[str]) -> QuestionVectors:
+    def of(self, ids: Iterable[str]) -> Meanings:
         found = [id for id in ids if id in self.vectors]
         both = np.frombuffer(b"".join([self.vectors[id] for id in found]), np.float16)
         both = both.reshape(-1, 2, encoder.DIMENSIONS)
-        return QuestionVectors(found, _unit(both[:, 0]), _unit(both[:, 1]))
+        return Meanings(found, _unit(both[:, 0]), _unit(both[:, 1]))
 
 
 def embedder(store: Store, *, keep: bool) -> Embedder:
@@ -81,7 +72,7 @@ def texts_to_embed(title: str | None, body: str | None) -> tuple[str, str]:
     return title or whole[:100], whole
 
 
-def question_vectors(derived: Derived, ids: Iterable[str], *, wait: bool = True) -> QuestionVectors | None:
+def question_vectors(derived: Derived, ids: Iterable[str], *, wait: bool = True) -> Meanings | None:
     """Of those of these questions that have vectors, in order. None on words alone.
 
     The first call downloads the model and embeds the community. Pages and the Overview must not `wait` for
@@ -183,7 +174,7 @@ def erase_gone(store: Store) -> None:
 
 def _language(store: Store, questions: pl.DataFrame) -> str:
     texts = store.get(questions["id"].tail(_LANGUAGE_SAMPLE), ["title", "body"])
-    return detect_language(Counter(word for row in texts.iter_rows() for word in words(own_text(*row)[:600])))
+    return language_of(own_text(*row)[:600] for row in texts.iter_rows())
 
 
 class _Language(Kind[str]):

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from threadwise.threads.status import HAS_ANSWER, Status
-
-_CLOSED_IN_TITLE = pl.col("title").str.contains(r"(?i)[\[(](?:closed|duplicate)[\])]").fill_null(False)
+from threadwise.threads.titles import CLOSED_IN_TITLE
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class Activity:
             questions.select(
                 "title",
                 "category",
-                pl.col("closed").fill_null(False) | _CLOSED_IN_TITLE,
+                pl.col("closed").fill_null(False) | CLOSED_IN_TITLE,
                 thread="id",
                 asker="author",
                 asked="created",

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import polars as pl
 
+from threadwise.derived.statuses import plain_threads
 from threadwise.errors import NotFoundError, ThreadwiseError
 from threadwise.evaluation.statuses import status_figures
-from threadwise.posts import IS_QUESTION, SCHEMA, in_threads
+from threadwise.posts import SCHEMA, in_threads
 from threadwise.services.statuses import Statuses, parse_status
 from threadwise.store.database import Store
 from threadwise.threads.model import StatusModel
@@ -55,7 +56,7 @@ class StatusEvaluations:
                 "No status has been corrected yet. Correct some with `threadwise threads ID --set-status S`, "
                 "or give a file of known ones with --test."
             )
-        plain = posts.filter(IS_QUESTION, pl.col("site").is_in(store.sites.answers_only()))["id"]
+        plain = plain_threads(store, posts)
         threads, judged = corrections["thread"].unique(maintain_order=True), dict[str, str]()
         for fold in range(min(_FOLDS, len(threads))):
             is_held_out = pl.col("thread").is_in(threads.gather_every(_FOLDS, fold).implode())

@@ -63,3 +63,8 @@ class _Unpacked(io.RawIOBase):
         self._position = position
         check_expansion(self._path, position, self._content.tell())
         return count
+
+
+def suffix_of(path: Path) -> str:
+    """In lower case, and from before any .gz."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix

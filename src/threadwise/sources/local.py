@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from threadwise.errors import NotFoundError, ThreadwiseError
-from threadwise.sources.files import OPENING_BYTES, first_bytes
+from threadwise.sources.files import OPENING_BYTES, first_bytes, suffix_of
 from threadwise.sources.packed import Packed, is_packed
 from threadwise.sources.protocol import Source
 from threadwise.sources.tables.options import TEXT_OPTIONS, TYPED_OPTIONS, TableOptions
@@ -52,7 +52,7 @@ def _unpacked_source(path: Path, options: TableOptions, include_private: bool) -
         raise ThreadwiseError(f"{path} is empty. Save or download it again.")
     if path.is_file() and (table := _table(path, opening, options)):
         return table
-    if path.is_dir() or _suffix(path) in (".7z", ".xml") or _XML_DUMP.match(plain):
+    if path.is_dir() or suffix_of(path) in (".7z", ".xml") or _XML_DUMP.match(plain):
         from threadwise.sources.dump.source import dump_source
 
         if dump := dump_source(path, options):
@@ -60,7 +60,7 @@ def _unpacked_source(path: Path, options: TableOptions, include_private: bool) -
     if threads := _saved_threads(path, options, include_private):
         return threads
     if path.is_dir():
-        named = (file for file in sorted(path.rglob("[!.]*")) if _suffix(file) in (*_BY_SUFFIX, ".json"))
+        named = (file for file in sorted(path.rglob("[!.]*")) if suffix_of(file) in (*_BY_SUFFIX, ".json"))
         files = [(file, first_bytes(file)) for file in named if file.is_file()]
         tables = [_table(file, start, options) or _text_table(file, start, options) for file, start in files]
         if any(tables):
@@ -76,8 +76,8 @@ def _table(path: Path, opening: bytes, options: TableOptions) -> Table | None:
         read = _BY_SUFFIX[".parquet"]
     elif opening.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
         read = _BY_SUFFIX[".xlsx"]
-    elif _suffix(path) in _BY_SUFFIX:
-        read = _BY_SUFFIX[_suffix(path)]
+    elif suffix_of(path) in _BY_SUFFIX:
+        read = _BY_SUFFIX[suffix_of(path)]
     else:
         return None
     heeds = TYPED_OPTIONS if read in (TableReader.parquet, TableReader.workbook) else TEXT_OPTIONS
@@ -86,7 +86,7 @@ def _table(path: Path, opening: bytes, options: TableOptions) -> Table | None:
 
 def _text_table(path: Path, opening: bytes, options: TableOptions) -> Table | None:
     plain = _plain(opening)
-    if plain.startswith((b"{", b"[")) or _suffix(path) == ".json":
+    if plain.startswith((b"{", b"[")) or suffix_of(path) == ".json":
         return Table(str(path), lambda reader: reader.json(path), options, TEXT_OPTIONS)
     if re.search(rb"[,;\t|]", plain) and not re.search(rb"[\1-\10]", plain):
         return Table(str(path), lambda reader: reader.delimited(path), options, TEXT_OPTIONS)
@@ -100,10 +100,6 @@ def _saved_threads(path: Path, options: TableOptions, include_private: bool) -> 
 
     discourse = saved_discourse_source(path, include_private=include_private)
     return discourse or mail_source(path, options) or saved_pages_source(path, options)
-
-
-def _suffix(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 def _plain(opening: bytes) -> bytes:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from threadwise.errors import ThreadwiseError
+from threadwise.sources.files import suffix_of
 
 _AS_TABLE = "a table of posts with id, parent_id, author, created and body"
 _ADVICE = {
@@ -21,7 +22,7 @@ _ADVICE = {
 
 def refuse_by_name(path: Path) -> None:
     for suffixes, advice in _ADVICE.items():
-        if Path(path.name.lower().removesuffix(".gz")).suffix in suffixes and path.is_file():
+        if suffix_of(path) in suffixes and path.is_file():
             raise ThreadwiseError(f"{path} {advice}")
 
 

@@ -6,10 +6,11 @@ import numpy as np
 import polars as pl
 from scipy import optimize, sparse
 
+from threadwise.replies.protocol import probability
 from threadwise.threads.asides import mark_asides
 from threadwise.threads.conversation import Conversation, by_thread
 from threadwise.threads.lexicon import SCORES, cells_of
-from threadwise.threads.model import STATES, StatusModel, chance, shares
+from threadwise.threads.model import STATES, StatusModel, shares
 from threadwise.threads.status import Status
 from threadwise.threads.stream import Floats
 
@@ -58,7 +59,7 @@ def adapt(model: StatusModel, posts: pl.DataFrame, corrections: pl.DataFrame) ->
 
         paths = before[:, :, None] * moves * (wanted / belief)[:, None, :]
         pull_slope = (paths.sum(axis=2, keepdims=True) * moves - paths).sum(axis=1)
-        tells_slope = chance(tells) - ~asks
+        tells_slope = probability(tells) - ~asks
         term_slope = replies.T @ np.einsum("ta,tsa->ts", pull_slope, leverage)
         term_slope[:, _TELLS] += questions.T @ tells_slope
         slope = np.concatenate([placed.T @ tells_slope, term_slope.ravel()])

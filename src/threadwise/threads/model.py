@@ -71,10 +71,6 @@ class StatusModel:
         return cls(Lexicon(**{part.name: own.pop(part.name) for part in fields(Lexicon)}), **own)
 
 
-def chance(log_odds: Floats) -> Floats:
-    return np.asarray(0.5 + np.tanh(log_odds / 2) / 2)
-
-
 def shares(log_odds: Floats) -> Floats:
     """The softmax along the last axis."""
     raised = np.exp(log_odds - log_odds.max(axis=-1, keepdims=True))

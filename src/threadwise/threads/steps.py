@@ -7,9 +7,10 @@ import numpy as np
 import polars as pl
 
 from threadwise.posts import IS_QUESTION
+from threadwise.replies.protocol import probability
 from threadwise.threads.conversation import Conversation
 from threadwise.threads.language import may_answer
-from threadwise.threads.model import StatusModel, chance, shares
+from threadwise.threads.model import StatusModel, shares
 
 # The chance of each of `STATES` after a post, for each before it.
 Moves = Sequence[Sequence[float]]
@@ -47,10 +48,10 @@ def _read_steps(model: StatusModel, posts: pl.DataFrame) -> Iterator[Step]:
     talk = Conversation.of(posts)
     odds = model.odds(talk)
     unread = talk.foreign | posts["body"].is_null().to_numpy()
-    tells = np.where(unread[talk.question], 0, chance(odds.tells)).tolist()
+    tells = np.where(unread[talk.question], 0, probability(odds.tells)).tolist()
     judged = zip(
         shares(odds.moves).tolist(),
-        (chance(odds.answers) >= _ANSWER_FROM).tolist(),
+        (probability(odds.answers) >= _ANSWER_FROM).tolist(),
         unread.tolist(),
         strict=True,
     )

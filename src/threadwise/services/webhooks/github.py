@@ -10,6 +10,7 @@ from threadwise.store.merging import Tally
 
 
 def receive_github(store: Store, name: str, payload: Payload) -> Tally:
+    """Only the repositories that were imported count or, if none was, the first that is heard from."""
     if name not in github.EVENTS:
         return skipped("not about a post")
     with well_formed("GitHub"):

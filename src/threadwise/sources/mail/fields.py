@@ -3,7 +3,7 @@
 import hashlib
 import re
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import UTC, datetime, tzinfo
 from email import policy
 from email.message import Message
 from email.utils import parsedate_to_datetime
@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 
 import polars as pl
 
+from threadwise.posts import latest_believable
 from threadwise.sources.mail.charsets import decoded, with_words_decoded
 from threadwise.sources.tables.cells import CellError
 from threadwise.sources.tables.dates import read_dates
@@ -103,7 +104,7 @@ def time_sent(date: str, envelope: str, options: TableOptions) -> datetime | Non
 def _if_likely(sent: datetime) -> datetime | None:
     """One sender's broken clock would otherwise become the whole community's "now"."""
     sent = sent.astimezone(UTC)
-    return sent if sent.year >= 1980 and sent < datetime.now(UTC) + timedelta(days=1) else None
+    return sent if sent.year >= 1980 and sent < latest_believable() else None
 
 
 def _bytes(message: Message, name: str) -> bytes:
