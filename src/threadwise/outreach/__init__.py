@@ -1,0 +1,1 @@
+"""The roster, asks, their delivery, and what came of them."""
