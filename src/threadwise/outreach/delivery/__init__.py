@@ -1,0 +1,1 @@
+"""Getting a message to its address, once."""
