@@ -23,10 +23,12 @@ from threadwise.store.links import GivenLinks
 from threadwise.store.merging import Merge, Tally
 from threadwise.store.placing import Placement, place
 from threadwise.store.pulling import Pull, pull
+from threadwise.store.roster import Roster
 from threadwise.store.rows import AMONG, SHOWN, as_json, from_milliseconds, select_posts, to_milliseconds
 from threadwise.store.settings import Settings
 from threadwise.store.sites import Sites
 from threadwise.store.sources import Sources
+from threadwise.store.terms import Terms
 from threadwise.store.users import Users
 from threadwise.store.webhook_log import WebhookLog
 
@@ -71,6 +73,8 @@ class Store:
         self.sources = Sources(database)
         self.users = Users(database)
         self.decisions = Decisions(database)
+        self.roster = Roster(database)
+        self.terms = Terms(database)
         self.given_links = GivenLinks(database)
         self.settings = Settings(database)
         self.webhooks = WebhookLog(database)

@@ -27,6 +27,9 @@ class Digests:
     def quotation(self, post: str, block: str) -> str:
         return self._of("quotation", post, block)
 
+    def lot(self, question: str) -> str:
+        return self._of("lot", question)
+
     def _of(self, *parts: str) -> str:
         # No stored id holds this separator, so none of these is ever a user's digest.
         return self.user("\x1f".join(parts))

@@ -10,7 +10,7 @@ from threadwise.store.digests import Digests
 from threadwise.store.rows import AMONG, as_json
 
 # Every table with a row about a user, under `author`.
-USER_TABLES = ("names", "accounts", "former_names", "exclusions", "asks", "roster", "outbox")
+USER_TABLES = ("names", "accounts", "former_names", "exclusions", "asks", "roster", "suspensions", "outbox")
 
 
 @dataclass

@@ -124,6 +124,14 @@ CREATE TABLE corrections (
 CREATE TABLE roster (
     author TEXT PRIMARY KEY, role TEXT, weekly_limit INTEGER, subjects TEXT, away_until INTEGER, address TEXT
 );
+CREATE TABLE suspensions (author TEXT PRIMARY KEY, until INTEGER NOT NULL);
+-- Each is null until it is set.
+CREATE TABLE terms (wait_seconds REAL, least_chance REAL);
+INSERT INTO terms VALUES (NULL, NULL);
+CREATE TABLE holdouts (
+    started INTEGER PRIMARY KEY, ended INTEGER, share REAL NOT NULL, wait_seconds REAL NOT NULL
+);
+
 CREATE TABLE outbox (
     number INTEGER PRIMARY KEY AUTOINCREMENT,
     key TEXT NOT NULL UNIQUE,      -- so that one message is queued once
