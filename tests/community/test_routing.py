@@ -82,9 +82,8 @@ def test_a_question_with_no_tag_is_explained_by_its_topic(sample):
     first, posts = sample.route(BIKES).users[0], sample_posts()
     threads = posts.filter(pl.col("tags").list.contains("bikes"))["id"].to_list()
     answers = posts.filter(pl.col("parent_id").is_in(threads), author=first.user)
-    count, words, span = re.fullmatch(r"answered (\d+) (\S+) questions? in (.*)", first.reasons[0]).groups()
+    count, span = re.fullmatch(r"answered (\d+) related questions? in (.*)", first.reasons[0]).groups()
     since = sample.now() - timedelta({"30 days": 30, "a year": 365}[span])
-    assert "bike" in words.split("/")
     assert int(count) == answers.filter(pl.col("created") >= since).height
 
 

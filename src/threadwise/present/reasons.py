@@ -1,19 +1,27 @@
 """Why a user is suggested, in words."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 
-from threadwise.present.words import counted, replies
+from threadwise.present.words import ago, counted, day, replies
 from threadwise.routing.reasons import Caveat, Reason, ReasonKind
+
+_HOUR, _DATED_AFTER = timedelta(hours=1), timedelta(days=30)
 
 
 def reason_text(reason: Reason) -> str:
     count, of, value, subject = reason.count or 0, reason.of or 0, reason.value or 0.0, reason.subject
     period = {None: "", 365: " in a year"}.get(reason.days, f" in {reason.days} days")
-    answered = f"answered {counted(count, f'{subject} question' if subject else 'question')}"
+    answered = f"answered {counted(count, 'question')}"
     match reason.kind:
+        case ReasonKind.answered if subject:
+            return f"answered {counted(count, f'{subject} question')}{period}"
         case ReasonKind.answered:
             return answered + period
+        case ReasonKind.answered_in_category:
+            return f"{answered} in this category{period}"
+        case ReasonKind.answered_related:
+            return f"answered {counted(count, 'related question')}{period}"
         case ReasonKind.answered_in_topic:
             return f"{answered} in this topic"
         case ReasonKind.answered_with_tag:
@@ -31,11 +39,9 @@ def reason_text(reason: Reason) -> str:
                 f"mean score {value:.1f}" + (f" over {counted(of, 'settled answer')}" if of else "") + period
             )
         case ReasonKind.usually_online:
-            return "usually online now"
-        case ReasonKind.last_posted if reason.count is not None:
-            return f"last posted {counted(count, 'day')} ago" if count else "posted today"
+            return _usually_online(reason.at)
         case ReasonKind.last_posted:
-            return _last_posted(value)
+            return _last_posted(reason.at, is_bare_date=reason.count is not None)
 
 
 def caveats_text(caveats: Sequence[Caveat], now: datetime) -> str | None:
@@ -50,8 +56,17 @@ def caveats_text(caveats: Sequence[Caveat], now: datetime) -> str | None:
     return " ".join(sentences[caveat] for caveat in caveats) or None
 
 
-def _last_posted(days: float) -> str:
-    for unit, length in (("day", 1), ("hour", 1 / 24), ("minute", 1 / 1440)):
-        if days >= 2 * length:
-            return f"last posted {counted(int(days / length), unit)} ago"
-    return "posted just now"
+def _usually_online(at: datetime | None) -> str:
+    """Here and below, "now" and "ago" are the reader's, however long ago the newest post was."""
+    if at is None or abs(datetime.now(UTC) - at) < _HOUR:
+        return "usually online now"
+    return f"usually online around {at + _HOUR / 2:%H}:00 UTC"
+
+
+def _last_posted(at: datetime | None, *, is_bare_date: bool) -> str:
+    if at is None:
+        return "has posted"
+    age = datetime.now(UTC) - at
+    if is_bare_date or not timedelta(0) <= age < _DATED_AFTER:
+        return f"last posted on {day(at)}"
+    return f"last posted {ago(at)}"

@@ -1,12 +1,16 @@
 """Why a user is suggested, and what to know of a list, as data. `present` puts them in words."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from enum import StrEnum, auto
 
 
 class ReasonKind(StrEnum):
-    # `count` questions, in the last `days` if given, and about the `subject` if given.
+    # `count` questions, in the last `days` if given, and with the tag `subject` if given.
     answered = auto()
+    # `count` questions in the last `days`: in the question's category, which is the `subject`, or its topic.
+    answered_in_category = auto()
+    answered_related = auto()
     # `count` questions, in the topic or with the tags that were asked for.
     answered_in_topic = auto()
     answered_with_tag = auto()
@@ -20,8 +24,9 @@ class ReasonKind(StrEnum):
     accepted = auto()
     # `value`, over `of` settled answers in the last `days`, each if given.
     mean_score = auto()
+    # At the time of day of `at`.
     usually_online = auto()
-    # `value` days ago. With bare dates, `count` whole days ago.
+    # `at` a time `value` days before the suggestion's own. With bare dates, that is `count` whole days.
     last_posted = auto()
 
 
@@ -29,6 +34,8 @@ class ReasonKind(StrEnum):
 TRACK_RECORD = frozenset(
     [
         ReasonKind.answered,
+        ReasonKind.answered_in_category,
+        ReasonKind.answered_related,
         ReasonKind.answered_in_topic,
         ReasonKind.answered_with_tag,
         ReasonKind.answered_asker,
@@ -48,6 +55,7 @@ class Reason:
     subject: str | None = None
     # The ids of the newest posts that it counts.
     posts: tuple[str, ...] = ()
+    at: datetime | None = None
 
 
 class Caveat(StrEnum):

@@ -35,7 +35,7 @@ def advice(
             reasons.append(Reason(ReasonKind.mean_score, value=mean_score))
         if last_active is not None:
             days = (now - last_active) / timedelta(1)
-            reasons.append(Reason(ReasonKind.last_posted, int(days), value=days))
+            reasons.append(Reason(ReasonKind.last_posted, int(days), value=days, at=last_active))
         suggestions.append(Suggestion(user, score, None, reasons, [], last_active))
 
     has_few_votes = goal == "best" and posts.filter(counts, pl.col("level") > 1).height < _LEAST_VOTED_ANSWERS

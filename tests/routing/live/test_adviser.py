@@ -8,10 +8,10 @@ from tests.evaluation.planted import SPLIT, planted_posts, topic_words
 from threadwise.errors import NotFoundError
 from threadwise.posts import HELPS_ANOTHER, Post, in_threads, to_table, to_time
 from threadwise.present.reasons import reason_text
-from threadwise.routing.live.adviser import Adviser
+from threadwise.routing.live.adviser import Adviser, Candidate
 from threadwise.routing.methods import fit_router
 from threadwise.routing.protocol import Question, questions_of
-from threadwise.routing.reasons import Caveat
+from threadwise.routing.reasons import TRACK_RECORD, Caveat, Reason, ReasonKind
 from threadwise.threads.answers import with_answers_when_posted
 from threadwise.topics.settings import TopicSettings
 
@@ -86,8 +86,8 @@ def test_every_reason_can_be_checked_against_the_posts(physics):
                 elif fact := re.match(r"mean score ([\d.]+)", reason):
                     assert float(fact[1]) == pytest.approx(settled["score"].mean(), abs=0.051)
                     checked.add("score")
-                elif fact := re.fullmatch(r"last posted (\d+) (\w+) ago", reason):
-                    assert int(fact[1]) == (adviser.now - one.last_active) // timedelta(**{fact[2]: 1})
+                elif fact := re.fullmatch(r"last posted on (.*)", reason):
+                    assert datetime.strptime(fact[1], "%d %b %Y").date() == one.last_active.date()
                     checked.add("last")
     assert checked == {"tag", "asker", "all", "accepted", "score", "last"}
 
@@ -112,6 +112,61 @@ def test_skipping_users_changes_no_chance_and_still_fills_the_list(physics):
     rest = {one.user for one in adviser.advise(question, 10, skip=many).suggestions}
     assert (len(many), len(rest), many & rest) == (300, 10, set())
     assert adviser.advise(question, skip=posts["author"].to_list()).suggestions == []
+
+
+def test_candidates_and_reasons_are_the_two_halves_of_advice(physics):
+    posts, adviser = physics
+    for question in list(questions_of(posts))[-5:]:
+        skip = [adviser.candidates(question, 1)[0].user]
+        advised = adviser.advise(question, 60, skip=skip).suggestions
+        assert adviser.candidates(question, 60, skip) == [
+            Candidate(one.user, one.chance, one.last_active, one.reasons[0].kind in TRACK_RECORD)
+            for one in advised
+        ]
+        chosen = {one.user: one.reasons for one in advised[::-20]}
+        assert adviser.reasons(question, list(chosen)) == chosen
+        assert adviser.reasons(question, []) == {}
+
+
+def test_volunteers_are_scored_however_unlikely(physics):
+    posts, adviser = physics
+    question = list(questions_of(posts))[-1]
+    usual = adviser.candidates(question, 100)
+    gone = next(user for user in posts.filter(HELPS_ANOTHER)["author"] if user not in {c.user for c in usual})
+    also = [usual[0].user, usual[20].user, usual[30].user, gone, "lurker", question.asker]
+    found = adviser.candidates(question, 2, skip=[usual[30].user], also=also)
+    assert [one.user for one in found] == [usual[0].user, usual[1].user, usual[20].user, gone, "lurker"]
+    assert found[2].chance == pytest.approx(usual[20].chance, rel=0.05)
+    assert 0 < found[3].chance < found[2].chance
+    assert found[4] == Candidate("lurker", 0, None, False)
+    assert adviser.reasons(question, ["lurker"]) == {"lurker": []}
+
+
+def test_a_question_with_no_tag_is_counted_with_related_ones_or_its_category():
+    posts = threads([("often", 0, None)] * 4, days_later=1).with_columns(category=pl.lit("7"))
+    adviser = adviser_of(posts)
+    said = [
+        reason_text(
+            adviser.reasons(Question(START, "Why is my radiator cold?", **given), ["often"])["often"][0]
+        )
+        for given in ({}, {"category": "7"}, {"tags": ["heat"]})
+    ]
+    assert said == [
+        "answered 4 related questions in 30 days",
+        "answered 4 questions in this category in 30 days",
+        "answered 4 heat questions in 30 days",
+    ]
+
+
+def test_now_and_ago_are_said_by_the_real_clock():
+    def said(at):
+        return [
+            reason_text(Reason(kind, at=at)) for kind in (ReasonKind.usually_online, ReasonKind.last_posted)
+        ]
+
+    assert said(START) == ["usually online around 10:00 UTC", "last posted on 1 Jan 2024"]
+    lately = datetime.now(UTC) - timedelta(minutes=10)
+    assert said(lately) == ["usually online now", "last posted 10 minutes ago"]
 
 
 @pytest.mark.parametrize("fields", [{}, {"title": "🙂 ?"}, {"title": "zorblax", "tags": ["unheard-of"]}])

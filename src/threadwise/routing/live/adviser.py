@@ -1,28 +1,25 @@
 """The live router at one moment: suggestions with their reasons, similar questions, and experts."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 import numpy as np
-from numpy.typing import NDArray
 
 from threadwise.errors import NotFoundError
 from threadwise.routing.live.experts import records_among
-from threadwise.routing.live.history import from_days, to_days
-from threadwise.routing.live.lexicon import TAGS, unpack
+from threadwise.routing.live.history import NOBODY, from_days, to_days
 from threadwise.routing.live.postings import Field
 from threadwise.routing.live.reasons import last_posted, reasons_for, record_facts
-from threadwise.routing.live.router import LiveRouter, Scored
-from threadwise.routing.live.signals import CANDIDATES, Matching
+from threadwise.routing.live.router import LiveRouter
+from threadwise.routing.live.shortlist import conduct_of, shortlist
+from threadwise.routing.live.signals import Matching
 from threadwise.routing.live.similar import similar_answers, similar_questions
 from threadwise.routing.protocol import Goal, Question
 from threadwise.routing.reasons import Caveat, Reason, ReasonKind
 from threadwise.text.bags import Ids
 
 _LINKED_ANSWERS = 3
-# How many of a user's newest posts show whether they ever answer.
-_RECALLED = 200
 
 
 @dataclass(frozen=True)
@@ -35,6 +32,17 @@ class Suggestion:
     # The ids of their most similar answers or, for a topic's or tag's expert, of their best.
     answers: list[str]
     last_active: datetime
+
+
+@dataclass(frozen=True)
+class Candidate:
+    user: str
+    # Of answering without being asked.
+    chance: float
+    # None for someone who has never posted.
+    last_active: datetime | None
+    # Whether they gave someone a real answer in the last year.
+    has_answered: bool
 
 
 @dataclass(frozen=True)
@@ -71,18 +79,11 @@ class Adviser:
         """`n` users, none of them the asker or in `skip`, and up to `similar` answered questions."""
         memory = self.router.memory
         with self.router.lock:
-            matching = Matching(memory, memory.query(question, self._time))
-            scored = self._best(matching, n, goal, set(skip))
+            matching = self._matching(question)
+            scored = shortlist(self.router, matching, n, goal, set(skip))
             history = memory.history
             own_row = -1 if question.id is None else history.rows.get(question.id, -1)
-            reasons = reasons_for(
-                memory,
-                matching.query,
-                scored.users,
-                self._tag_names(question, matching),
-                goal,
-                is_blank=matching.is_blank,
-            )
+            reasons = reasons_for(matching, question, scored.users, goal)
             answers = similar_answers(matching, scored.users, _LINKED_ANSWERS, own_row)
             suggestions = [
                 self._suggestion(*fields)
@@ -95,6 +96,36 @@ class Adviser:
                 for row, likeness, rows in (similar_questions(matching, similar, own_row) if similar else [])
             ]
             return Advice(suggestions, alike, self._caveats(matching))
+
+    def candidates(
+        self, question: Question, n: int = 10, skip: Collection[str] = (), also: Collection[str] = ()
+    ) -> list[Candidate]:
+        """The `n` users of `advise` and those in `also`, likeliest first, without the cost of reasons.
+
+        The asker and those in `skip` are left out, even if they are in `also`.
+        """
+        memory, skip = self.router.memory, set(skip)
+        also = sorted(set(also) - skip - {question.asker})
+        with self.router.lock:
+            matching = self._matching(question)
+            posters = self._posters(also)
+            scored = shortlist(self.router, matching, n, "answer", skip, set(posters.values()))
+            fields = (
+                [memory.history.users[user] for user in scored.users.tolist()],
+                scored.chances.tolist(),
+                map(from_days, memory.habits.last_post[scored.users].tolist()),
+                conduct_of(matching, scored.users).answered_in_year.tolist(),
+            )
+            silent = [Candidate(user, 0.0, None, False) for user in also if user not in posters]
+            return [*map(Candidate, *fields), *silent]
+
+    def reasons(self, question: Question, users: Sequence[str]) -> dict[str, list[Reason]]:
+        """What `advise` would say for each of these users. Someone who has never posted has no reasons."""
+        with self.router.lock:
+            matching = self._matching(question)
+            posters = self._posters(users)
+            found = reasons_for(matching, question, np.array([*posters.values()], np.intp), "answer")
+            return {user: [] for user in users} | dict(zip(posters, found, strict=True))
 
     def experts(
         self, n: int = 10, *, topic: int | None = None, tags: Collection[str] = (), skip: Collection[str] = ()
@@ -128,32 +159,16 @@ class Adviser:
     def _time(self) -> float:
         return float(np.nextafter(to_days(self.now), np.inf))
 
-    def _best(self, matching: Matching, n: int, goal: Goal, skip: set[str]) -> Scored:
-        """Skipped users stay among the candidates, so that skipping one changes nobody else's chance."""
-        names, candidates = matching.memory.history.users, max(n, CANDIDATES)
-        while True:
-            scored = self.router.score(matching, goal, candidates)
-            allowed = [place for place, user in enumerate(scored.users.tolist()) if names[user] not in skip]
-            kept: list[int] = []
-            # A few at a time, since the first nearly always do.
-            for start in range(0, len(allowed), 2 * n):
-                some = np.array(allowed[start : start + 2 * n])
-                kept += some[~self._only_chat(scored.users[some])][: n - len(kept)].tolist()
-                if len(kept) == n:
-                    break
-            if len(kept) == n or len(scored.users) < candidates:
-                return Scored(scored.users[kept], scored.scores[kept], scored.chances[kept])
-            candidates *= 4
+    def _matching(self, question: Question) -> Matching:
+        return Matching(self.router.memory, self.router.memory.query(question, self._time))
 
-    def _only_chat(self, users: Ids) -> NDArray[np.bool_]:
-        """Whether each replies to others but never answers, as a manager who passes questions on."""
+    def _posters(self, users: Iterable[str]) -> dict[str, int]:
+        """The numbers of those who have posted by the memory's moment."""
         memory = self.router.memory
-        rows, places, _ = memory.history.postings.find(Field.AUTHOR, users, memory.habits.counted, _RECALLED)
-        replies, answers = (
-            np.bincount(places, counted, len(users))
-            for counted in (memory.history.helps[rows], memory.is_answer(rows))
-        )
-        return np.asarray((replies > 0) & (answers == 0))
+        numbers = {user: memory.history.user_numbers.get(user, NOBODY) for user in users}
+        return {
+            user: n for user, n in numbers.items() if n != NOBODY and memory.habits.last_post[n] > -np.inf
+        }
 
     def _suggestion(
         self, user: int, score: float, chance: float | None, reasons: list[Reason], rows: list[int]
@@ -162,13 +177,6 @@ class Adviser:
         answers = [memory.history.ids[row] for row in rows]
         last_active = from_days(memory.habits.last_post[user])
         return Suggestion(memory.history.users[user], float(score), chance, reasons, answers, last_active)
-
-    def _tag_names(self, question: Question, matching: Matching) -> dict[int, str]:
-        lexicon, terms = matching.memory.lexicon, matching.query.terms[TAGS]
-        given = [name.strip() for name in (*question.tags, question.category) if name]
-        # Some forums give only a category's number.
-        names = {lexicon.tag_term(name): f"category {name}" if name.isdigit() else name for name in given}
-        return {term: names[term] for term in unpack(terms[terms != 0])[0].tolist()}
 
     def _tagged(self, tags: Collection[str]) -> Ids:
         """The replies to questions with any of these tags."""

@@ -1,16 +1,17 @@
 """Counting the reasons for suggesting a user."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from threadwise.routing.live.history import NOBODY
+from threadwise.routing.live.history import NOBODY, from_days
 from threadwise.routing.live.lexicon import TAGS, unpack
 from threadwise.routing.live.memory import Memory, Query
 from threadwise.routing.live.postings import Field
-from threadwise.routing.protocol import Goal
+from threadwise.routing.live.signals import Matching
+from threadwise.routing.protocol import Goal, Question
 from threadwise.routing.reasons import Reason, ReasonKind
 from threadwise.text.bags import Ids
 
@@ -104,17 +105,16 @@ class _Answered:
         return Reason(self.kind, count, days=days, subject=self.subject, posts=cited)
 
 
-def reasons_for(
-    memory: Memory, query: Query, users: Ids, tags: Mapping[int, str], goal: Goal, *, is_blank: bool
-) -> list[list[Reason]]:
-    """For each user. `tags` names the question's tag terms, the most telling first."""
-    year, answered = _Year(memory, query, users), ReasonKind.answered
-    overall = year.answers(answered, True)
-    subjects = [year.answers(answered, year.has_tag(term), name) for term, name in tags.items()]
-    if not subjects and not is_blank:
-        # With no tag to go by, the topic's first words stand in for one.
-        words = "/".join(memory.lexicon.model.top_words[query.topic][:3])
-        subjects = [year.answers(answered, year.is_on_topic(), words)]
+def reasons_for(matching: Matching, question: Question, users: Ids, goal: Goal) -> list[list[Reason]]:
+    """For each user."""
+    memory, query = matching.memory, matching.query
+    year = _Year(memory, query, users)
+    overall = year.answers(ReasonKind.answered, True)
+    subjects = [
+        year.answers(kind, year.has_tag(term), name) for term, kind, name in _tags(matching, question)
+    ]
+    if not subjects and not matching.is_blank:
+        subjects = [year.answers(ReasonKind.answered_related, year.is_on_topic())]
     found = [_answer_facts(place, overall, subjects) for place in range(len(users))]
     if goal == "best":
         for reasons, facts in zip(found, year.records(), strict=True):
@@ -123,9 +123,24 @@ def reasons_for(
         helped = year.answers(ReasonKind.answered_asker, year.is_by_asker())
         for place, reasons in enumerate(found):
             reasons += filter(None, [helped.reason(place, _YEAR)])
+    online = Reason(ReasonKind.usually_online, at=from_days(query.now))
     for reasons, user, is_usual in zip(found, users.tolist(), year.is_usual_hour(), strict=True):
-        reasons += [Reason(ReasonKind.usually_online)] * is_usual + [last_posted(memory, user, query.now)]
+        reasons += [online] * is_usual + [last_posted(memory, user, query.now)]
     return found
+
+
+def _tags(matching: Matching, question: Question) -> list[tuple[int, ReasonKind, str]]:
+    """The term, kind and name of the question's tags and category, the most telling first."""
+    given = [(ReasonKind.answered_in_category, question.category)]
+    given += [(ReasonKind.answered, tag) for tag in question.tags]
+    lexicon, terms = matching.memory.lexicon, matching.query.terms[TAGS]
+    named = {lexicon.tag_term(name.strip()): (kind, name.strip()) for kind, name in given if name}
+    # Some forums give only a category's number, and as a tag.
+    return [
+        (term, ReasonKind.answered_in_category if name.isdigit() else kind, name)
+        for term in unpack(terms[terms != 0])[0].tolist()
+        for kind, name in [named[term]]
+    ]
 
 
 def _answer_facts(place: int, overall: _Answered, subjects: list[_Answered]) -> list[Reason]:
@@ -151,6 +166,8 @@ def record_facts(rated: int, accepted: int, votes: float, days: int | None = Non
 
 
 def last_posted(memory: Memory, user: int, now: float) -> Reason:
-    days = float(now - memory.habits.last_post[user])
+    posted = memory.habits.last_post[user]
+    days = float(now - posted)
     # With bare dates, `now` is the start of the next day.
-    return Reason(ReasonKind.last_posted, max(int(days - 1), 0) if memory.daily else None, value=days)
+    whole_days = max(int(days - 1), 0) if memory.daily else None
+    return Reason(ReasonKind.last_posted, whole_days, value=days, at=from_days(posted))

@@ -46,9 +46,11 @@ class LiveRouter:
             matching = Matching(self.memory, self.memory.query(question, to_days(question.asked)))
             return self.ranking(self.score(matching, goal, max(limit, CANDIDATES)), limit)
 
-    def score(self, matching: Matching, goal: Goal, candidates: int) -> Scored:
+    def score(self, matching: Matching, goal: Goal, candidates: int, also: Collection[int] = ()) -> Scored:
         # Only a ranker that has learned from this community knows how often its askers turn to answering.
         users = matching.candidates(candidates, proven=matching.is_blank or self.ranker.network is None)
+        if also:
+            users = np.concatenate([users, np.setdiff1d(list(also), users)])
         if not len(users):
             return Scored(users, np.zeros(0), np.zeros(0))
         if matching.is_blank:
