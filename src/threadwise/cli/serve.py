@@ -1,6 +1,6 @@
 """The `serve` command."""
 
-import re
+from contextlib import suppress
 from datetime import timedelta
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,21 +8,21 @@ import typer
 
 from threadwise.cli.options import DEFAULT_FOLDER, FolderOption, open_community
 from threadwise.cli.output import say
+from threadwise.durations import parse_duration
+from threadwise.errors import ThreadwiseError
 
 if TYPE_CHECKING:
     from threadwise.community import Community
 
 commands = typer.Typer()
 LOOPBACK = "127.0.0.1"
-_SECONDS_IN = {"s": 1, "m": 60, "h": 3_600, "d": 86_400}
-_INTERVAL = re.compile(r"(\d{1,6}(?:\.\d+)?) ?(s|secs?|seconds?|m|mins?|minutes?|h|hours?|d|days?)")
 
 
 def _interval(text: str) -> timedelta:
-    match = _INTERVAL.fullmatch(text.strip().lower())
-    if not match or (seconds := float(match[1]) * _SECONDS_IN[match[2][0]]) < 1:
-        raise typer.BadParameter("give at least a second, with its unit, as in 90s, 10m, 6h or 1d.")
-    return timedelta(seconds=seconds)
+    with suppress(ThreadwiseError):
+        if (interval := parse_duration(text)) >= timedelta(seconds=1):
+            return interval
+    raise typer.BadParameter("give at least a second, with its unit, as in 90s, 10m, 6h or 1d.")
 
 
 HostOption = Annotated[str, typer.Option(help="The address to listen on. Any but loopback needs a token.")]
