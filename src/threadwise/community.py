@@ -37,6 +37,7 @@ from threadwise.services.sorting import Sorting
 from threadwise.services.status_evaluation import StatusEvaluations
 from threadwise.services.statuses import Statuses
 from threadwise.services.summary import Summaries
+from threadwise.services.thread_filters import ThreadFilters
 from threadwise.services.thread_pages import ThreadPages
 from threadwise.services.threads import ThreadLists
 from threadwise.services.topics import Topics
@@ -96,7 +97,7 @@ class Community:
             accuracy := KeptAccuracy(store, backtests),
             queues := Queues(store, derived, clock, labels, statuses, categories, activities),
             health := HealthReports(store, derived, clock, labels, categories, activities),
-            lists := ThreadLists(store, derived, labels, statuses, categories),
+            filters := ThreadFilters(store, derived, labels, categories, activities),
             recurring := RecurringQuestions(store, derived, labels, statuses),
             Backups(store, privacy),
             Exporting(store, derived),
@@ -110,11 +111,12 @@ class Community:
             Reviews(store, derived, statuses),
             Routing(store, derived, clock, labels, statuses),
             Sample(store, fitting),
-            Searches(store, derived, labels, statuses, lists),
+            Searches(store, derived, labels, statuses, filters),
             Similar(store, derived),
             SimilarEvaluations(store, derived),
             StatusEvaluations(store, statuses),
             Summaries(store, fitting),
+            ThreadLists(labels, statuses, filters),
             ThreadPages(store, labels, statuses, sorting),
         ]
         self.services: Mapping[str, object] = {type(service).__name__: service for service in services}

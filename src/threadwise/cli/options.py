@@ -48,6 +48,14 @@ StatusFilter = Annotated[str | None, typer.Option(metavar="S", help=f"Only these
 TopicFilter = Annotated[int | None, typer.Option(metavar="N", help="Only this topic's.")]
 CategoryFilter = Annotated[str | None, typer.Option(metavar="NAME", help="Only this category's.")]
 UserFilter = Annotated[str | None, typer.Option("--user", metavar="USER", help="Only those they posted in.")]
+AnsweredByFilter = Annotated[
+    str | None,
+    typer.Option(metavar="USER", help="Only those they answered. The dates are then of their answer."),
+]
+QuestionsFilter = Annotated[bool, typer.Option("--questions", help="Only what health counts as a question.")]
+UnansweredFilter = Annotated[
+    bool, typer.Option("--unanswered", help="Only questions with no answer, or none before --until.")
+]
 AskedSince = Annotated[str | None, typer.Option(metavar="DATE", help="Only those asked from this date on.")]
 AskedUntil = Annotated[str | None, typer.Option(metavar="DATE", help="Only those asked before this date.")]
 

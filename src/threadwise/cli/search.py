@@ -19,8 +19,11 @@ def search(
     topic: options.TopicFilter = None,
     category: options.CategoryFilter = None,
     user: options.UserFilter = None,
+    answered_by: options.AnsweredByFilter = None,
     since: options.AskedSince = None,
     until: options.AskedUntil = None,
+    questions: options.QuestionsFilter = False,
+    unanswered: options.UnansweredFilter = False,
     n: Annotated[int, typer.Option("-n", help="How many threads.")] = 10,
     folder: FolderOption = DEFAULT_FOLDER,
     format: FormatOption = Format.table,
@@ -37,8 +40,11 @@ def search(
         topic=topic,
         category=category,
         user=user,
+        answered_by=answered_by,
         since=since,
         until=until,
+        questions=questions,
+        unanswered=unanswered,
         n=n,
     )
     if format is not Format.table:

@@ -36,8 +36,11 @@ def threads(
     topic: options.TopicFilter = None,
     category: options.CategoryFilter = None,
     user: options.UserFilter = None,
+    answered_by: options.AnsweredByFilter = None,
     since: options.AskedSince = None,
     until: options.AskedUntil = None,
+    questions: options.QuestionsFilter = False,
+    unanswered: options.UnansweredFilter = False,
     n: Annotated[
         int | None, typer.Option("-n", help=f"How many. By default {_ROWS} in a table, and otherwise all.")
     ] = None,
@@ -67,8 +70,11 @@ def threads(
         topic=topic,
         category=category,
         user=user,
+        answered_by=answered_by,
         since=since,
         until=until,
+        questions=questions,
+        unanswered=unanswered,
         n=_ROWS if is_cut else n,
     )
     if format is not Format.table:

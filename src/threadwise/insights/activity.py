@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import datetime
 
 import polars as pl
 
@@ -14,7 +15,7 @@ class Activity:
     # Oldest first: thread, title, asker, asked, category, closed, is_question, status, confidence,
     # decided_by, replies, repliers, and first_answer, which is empty where there has been none.
     threads: pl.DataFrame
-    # thread, user and posted: each user's first answer to each of other people's questions.
+    # thread, user, posted and post: each user's first answer to each of other people's questions.
     answers: pl.DataFrame
 
     @classmethod
@@ -53,4 +54,11 @@ class Activity:
         answers = turns.filter("answers", is_reply, author.is_not_null()).join(
             threads.filter("is_question"), on="thread", how="semi"
         )
-        return cls(threads, answers.group_by("thread", user="author").agg(posted.min()))
+        return cls(
+            threads, answers.group_by("thread", user="author").agg(posted.min(), post=pl.col("id").first())
+        )
+
+
+def had_an_answer(by: datetime) -> pl.Expr:
+    """On an `Activity`'s threads. A question is unanswered until this holds."""
+    return (pl.col("first_answer") <= by).fill_null(False)

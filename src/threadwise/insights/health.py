@@ -6,6 +6,8 @@ from enum import StrEnum, auto
 
 import polars as pl
 
+from threadwise.insights.activity import had_an_answer
+
 # A window widens until it has this many questions. Below the least, a figure is left empty.
 ENOUGH, LEAST, _LEAST_TIMED = 20, 10, 5
 _WIDTHS = (30, 90, 180, 365)
@@ -115,7 +117,7 @@ class Examination:
     def _window(self, by: str, groups: pl.DataFrame, end: datetime, days: int) -> pl.DataFrame:
         """A window as it stood at its own end, or the earlier one would gain by its late answers."""
         answers = self.answers.lazy().filter(in_window("posted", end, days))
-        answered = (pl.col("first_answer") <= end).fill_null(False)
+        answered = had_an_answer(end)
         waits = ((pl.col("first_answer") - pl.col("asked")) / self.unit).filter(
             answered & (pl.col("replies") > 0)
         )

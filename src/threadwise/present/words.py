@@ -47,6 +47,11 @@ def day(moment: datetime) -> str:
     return f"{moment.day} {moment:%b %Y}"
 
 
+def moment(time: datetime) -> str:
+    """The day, with the time unless that is midnight."""
+    return f"{day(time)}, {time:%H:%M}".removesuffix(", 00:00")
+
+
 def span(days: float) -> str:
     for unit, length in _UNITS:
         if days >= (1 if unit == "day" else 2) * length:

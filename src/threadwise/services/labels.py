@@ -35,7 +35,7 @@ class Labels:
 
     def with_topics(self, frame: pl.DataFrame, thread: str = "thread") -> pl.DataFrame:
         """With the `topic`, from 1, of each thread's question."""
-        if (model := self.topic_model()) is None:
+        if frame.is_empty() or (model := self.topic_model()) is None:
             return frame.with_columns(topic=pl.lit(None, pl.Int64))
         topics = model.posts.select(pl.col("id").alias(thread), topic=pl.col("topic").cast(pl.Int64) + 1)
         return frame.join(topics, on=thread, how="left", maintain_order="left")

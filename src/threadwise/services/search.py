@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
+from typing import Unpack
 
 import polars as pl
 
@@ -10,7 +11,6 @@ from threadwise.derived.questions import OUTLINES
 from threadwise.derived.registry import Registry
 from threadwise.derived.search_index import SEARCH_INDEX
 from threadwise.errors import ThreadwiseError
-from threadwise.posts import TimeLike
 from threadwise.search.documents import searched_text
 from threadwise.search.excerpts import excerpt, highlights
 from threadwise.search.matching import Match, matches
@@ -18,7 +18,8 @@ from threadwise.search.queries import Wanted, read_query
 from threadwise.search.terms import Analyser
 from threadwise.services.labels import Labels
 from threadwise.services.statuses import Statuses, parse_status
-from threadwise.services.threads import ThreadLists, check_count
+from threadwise.services.thread_filters import Filters, ThreadFilters
+from threadwise.services.threads import check_count
 from threadwise.store.database import Store
 
 _MATCHES = pl.Schema({"id": pl.String(), "post": pl.String(), "has_every_word": pl.Boolean()})
@@ -33,20 +34,16 @@ class Searches:
     derived: Registry
     labels: Labels
     statuses: Statuses
-    lists: ThreadLists
+    filters: ThreadFilters
 
     def search(
         self,
         text: str,
         *,
         status: str | None = None,
-        topic: int | None = None,
-        category: str | None = None,
-        user: str | None = None,
-        since: TimeLike | None = None,
-        until: TimeLike | None = None,
         n: int = 10,
         offset: int = 0,
+        **filters: Unpack[Filters],
     ) -> pl.DataFrame:
         """The `n` threads whose posts best match any text, after the first `offset`. It filters as `threads`.
 
@@ -58,8 +55,8 @@ class Searches:
         if offset < 0:
             raise ThreadwiseError(f"The offset is {offset}, but must be 0 or more.")
         chosen = None if status is None else parse_status(status).value
-        filters = topic, category, user, since, until
-        among = self.lists.chosen(*filters)["id"].to_list() if set(filters) != {None} else None
+        is_narrowed = any(value is not None and value is not False for value in filters.values())
+        among = self.filters.chosen(**filters)["id"].to_list() if is_narrowed else None
         index = self.derived.get(SEARCH_INDEX)
         # A terminal can hand over bytes that are no characters.
         text = text.encode(errors="replace").decode()

@@ -6,7 +6,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from threadwise.threads.status import Status
-from threadwise.web.api.shapes import Name, Shown, Time, WebAddress, rows
+from threadwise.web.api.shapes import Shown, WebAddress, rows
+from threadwise.web.api.threads import Filtering
 from threadwise.web.dependencies import CurrentCommunity
 
 router = APIRouter(tags=["Search"])
@@ -35,25 +36,9 @@ class FoundThread(Shown):
 def search(
     community: CurrentCommunity,
     q: Annotated[str, Query(description="Any text. Quotation marks ask for a phrase.")],
-    status: Status | None = None,
-    topic: int | None = None,
-    category: Name | None = None,
-    user: Name | None = None,
-    since: Time | None = None,
-    until: Time | None = None,
+    filters: Filtering,
     n: Annotated[int, Query(ge=1, le=1_000, description="The most threads to give.")] = 10,
     offset: Annotated[int, Query(ge=0, le=10**9, description="How many threads to pass over.")] = 0,
 ) -> object:
     """The threads whose posts match best, with the filters of `/api/threads`."""
-    found = community.search(
-        q,
-        status=status,
-        topic=topic,
-        category=category,
-        user=user,
-        since=since,
-        until=until,
-        n=n,
-        offset=offset,
-    )
-    return rows(found)
+    return rows(community.search(q, n=n, offset=offset, **vars(filters)))

@@ -1,8 +1,10 @@
 """Threads, and whose turn each is."""
 
+from dataclasses import dataclass
 from datetime import datetime
+from typing import Annotated
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Depends, Query
 
 from threadwise.services.statuses import ThreadStatus
 from threadwise.threads.status import Status
@@ -26,6 +28,8 @@ class ListedThread(Shown):
     category: str | None
     tags: list[str]
     url: WebAddress
+    post: str | None
+    """The first post of `user`, or the first answer of `answered_by`."""
 
 
 class Correction(Given):
@@ -35,21 +39,26 @@ class Correction(Given):
     """Null takes a correction back."""
 
 
+@dataclass
+class _Filters:
+    status: Status | None = None
+    topic: int | None = None
+    category: Name | None = None
+    user: Annotated[Name | None, Query(description="Someone who posted in the thread.")] = None
+    answered_by: Annotated[Name | None, Query(description="The dates are then of their answer.")] = None
+    since: Time | None = None
+    until: Time | None = None
+    questions: Annotated[bool, Query(description="Only what the health report counts as one.")] = False
+    unanswered: Annotated[bool, Query(description="Only questions with no answer before `until`.")] = False
+
+
+Filtering = Annotated[_Filters, Depends()]
+
+
 @router.get("/threads", response_model=Page[ListedThread])
-def threads(
-    paging: Paging,
-    community: CurrentCommunity,
-    status: Status | None = None,
-    topic: int | None = None,
-    category: Name | None = None,
-    user: Name | None = None,
-    since: Time | None = None,
-    until: Time | None = None,
-) -> object:
-    """Threads, newest first. `user` keeps those that they posted in, and the dates are of the question."""
-    return paging.of(
-        community.threads(status=status, topic=topic, category=category, user=user, since=since, until=until)
-    )
+def threads(paging: Paging, community: CurrentCommunity, filters: Filtering) -> object:
+    """Threads, newest first. The dates are of the question."""
+    return paging.of(community.threads(**vars(filters)))
 
 
 @router.get("/statuses/{id:path}")

@@ -1,14 +1,17 @@
 """What the templates can call."""
 
 from collections.abc import Sequence
+from datetime import datetime, timedelta
 from urllib.parse import urlencode
 
 from markupsafe import Markup
 
+from threadwise.posts import to_time
 from threadwise.present import words
 from threadwise.present.faq import asked, burst_text
 from threadwise.present.findings import finding_text
 from threadwise.present.similar import words_only_text
+from threadwise.services.thread_filters import TICK
 
 # In the order of a chart's legend.
 METHOD_NAMES = {
@@ -21,8 +24,27 @@ METHOD_NAMES = {
 
 
 def address(path: str, **query: object) -> str:
-    given = {name: value for name, value in query.items() if value not in (None, "")}
-    return f"{path}?{urlencode(given)}" if given else path
+    given = {name: in_query(value) for name, value in query.items() if value not in (None, "")}
+    return f"{path}?{urlencode(given, safe=':')}" if given else path
+
+
+def in_query(value: object) -> str:
+    """A time is exact, in UTC, and in the form that a date field takes."""
+    if not isinstance(value, datetime):
+        return str(value).lower() if isinstance(value, bool) else str(value)
+    exact = to_time(value).replace(tzinfo=None).isoformat(timespec="milliseconds")
+    return exact.removesuffix(".000").removesuffix("T00:00:00")
+
+
+def threads_url(*, end: datetime | None = None, days: int = 0, back: int = 0, **filters: object) -> str:
+    """The list of threads, with any filters of `Community.threads`, and `q` to search for.
+
+    `end` and `days` give a window as the health report cuts it. `back=1` is the window before that one.
+    """
+    if end is not None:
+        until = end + TICK - back * timedelta(days)
+        filters |= {"since": until - timedelta(days), "until": until}
+    return address("/threads", **{name: value for name, value in filters.items() if value is not False})
 
 
 def with_code(message: str) -> Markup:
@@ -43,6 +65,7 @@ FILTERS = {
     for function in (
         *(words.web_address, words.who, words.number, words.percent, words.points, words.day, words.span),
         *(words.ago, words.wait, words.waited, words.status, words.sentence, words.counted, words.replies),
+        *(in_query, words.moment),
         *(with_code, outline, finding_text, words.marked, words.excerpt, asked, burst_text, words_only_text),
     )
 }

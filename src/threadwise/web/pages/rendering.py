@@ -42,6 +42,7 @@ TEMPLATES.tests["lacking"] = lambda value: isinstance(value, Lacking)
 TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 TEMPLATES.globals |= {
     "address": filters.address,
+    "threads_url": filters.threads_url,
     "charts": dashboard,
     "METHOD_NAMES": filters.METHOD_NAMES,
     "NONE_LIKELY": NONE_LIKELY,
@@ -90,6 +91,10 @@ def error_page(request: Request, status: int, message: str) -> Response:
 
 def back_to(address: str) -> Response:
     return RedirectResponse(local_path(address), 303)
+
+
+def last_page(total: int) -> int:
+    return max(1, -(-total // PAGE_SIZE))
 
 
 def one_page(frame: pl.DataFrame, number: int) -> pl.DataFrame:

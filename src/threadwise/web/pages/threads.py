@@ -4,15 +4,12 @@ from typing import Annotated, Literal
 
 from fastapi import Form, Query, Request, Response
 
-from threadwise.derived.indexing import INDEXING
 from threadwise.threads.status import Status
 from threadwise.web.dependencies import CurrentCommunity
 from threadwise.web.pages.rendering import (
-    PAGE_SIZE,
     Field,
     Lacking,
     PageNumber,
-    Search,
     attempt,
     back_to,
     one_page,
@@ -22,36 +19,6 @@ from threadwise.web.pages.rendering import (
 
 router = page_router()
 _Number = Annotated[PageNumber, Query(alias="page")]
-
-
-@router.get("/threads")
-def threads(
-    request: Request,
-    community: CurrentCommunity,
-    q: Search = "",
-    status: Status | None = None,
-    number: _Number = 1,
-) -> Response:
-    offset = (number - 1) * PAGE_SIZE
-    q = q.strip()
-    if q and (done := request.app.state.underway.get(INDEXING)) is not None:
-        return page(request, "indexing.html", done=done)
-    if q:
-        # One more than a page tells whether there is another.
-        found = community.search(q, offset=offset, n=PAGE_SIZE + 1, status=status)
-        found, total = found.head(PAGE_SIZE), offset + found.height
-    else:
-        found, total = community.search_threads(offset=offset, n=PAGE_SIZE, status=status)
-    return page(
-        request,
-        "threads.html",
-        kind="all",
-        threads=found,
-        total=total,
-        q=q,
-        chosen=status and status.value,
-        number=number,
-    )
 
 
 @router.get("/threads/thread")
@@ -67,7 +34,7 @@ def to_review(
 ) -> Response:
     found = attempt(lambda: community.threads_to_review(kind))
     shown, total = (found, 0) if isinstance(found, Lacking) else (one_page(found, number), found.height)
-    return page(request, "threads.html", kind=kind, threads=shown, total=total, number=number)
+    return page(request, "reviews.html", kind=kind, threads=shown, total=total, number=number)
 
 
 @router.post("/threads/status")
