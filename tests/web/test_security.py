@@ -2,8 +2,8 @@ import time
 
 import pytest
 
-from threadwise.web import access
-from threadwise.web.access import SESSION_COOKIE, Secrets
+from threadwise.web import sessions
+from threadwise.web.access import Access, Secrets
 from threadwise.web.security import MOST_BODY_BYTES
 
 TOKEN = "a-synthetic-token-for-tests"
@@ -78,12 +78,43 @@ def test_logging_in_never_leads_to_another_site(guarded):
         assert guarded.post("/login", data={"token": TOKEN, "next": address}).headers["Location"] == "/"
 
 
-def test_a_session_cannot_be_prolonged_and_ends(guarded, monkeypatch):
-    signed = access.new_session(TOKEN).partition(".")[2]
-    wrong = [f"{int(time.time()) + 10**9}.{signed}", access.new_session("another token"), "x", ""]
-    monkeypatch.setattr(access, "SESSION_SECONDS", -1)
-    for cookie in [*wrong, access.new_session(TOKEN)]:
-        assert guarded.get("/api/topics", headers={"Cookie": f"{SESSION_COOKIE}={cookie}"}).status_code == 401
+def test_a_session_cannot_be_prolonged_and_ends(guarded, sample, monkeypatch):
+    def status(cookie):
+        return guarded.get("/api/topics", headers={"Cookie": f"{ours.cookie}={cookie}"}).status_code
+
+    ours, others = (sessions.Sessions(Secrets(token), sample.folder) for token in (TOKEN, "another token"))
+    good = ours.begin(Access.FULL)
+    assert status(good) == 200
+    wrong = [f"{int(time.time()) + 10**9}.{good.partition('.')[2]}", others.begin(Access.FULL), "x", ""]
+    monkeypatch.setattr(sessions, "SESSION_SECONDS", -1)
+    assert {status(cookie) for cookie in [*wrong, ours.begin(Access.FULL)]} == {401}
+
+
+def test_signing_out_voids_that_cookie_alone(guarded):
+    first, second = (
+        guarded.post("/login", data={"token": TOKEN}).headers["Set-Cookie"].partition(";")[0] for _ in "12"
+    )
+    assert "Max-Age=0" in guarded.post("/logout", headers={"Cookie": first}).headers["Set-Cookie"]
+    assert guarded.get("/api/topics", headers={"Cookie": first}).status_code == 401
+    assert guarded.get("/api/topics", headers={"Cookie": second}).status_code == 200
+
+
+def test_nothing_of_the_community_shows_without_the_token(guarded):
+    page = {"Accept": "text/html"}
+    assert (
+        "Sample community"
+        in guarded.get("/nothing", headers=page | {"Authorization": f"Bearer {TOKEN}"}).text
+    )
+    for path in ("/login", "/logout", "/plain.css", "/webhooks/", "/webhooks/github", "/queue", "/nothing"):
+        for method in ("GET", "POST", "PUT", "DELETE", "PATCH", "OPTIONS"):
+            text = guarded.request(method, path, headers=page, files={"token": b"not a text"}).text
+            assert "Sample community" not in text and "newest post" not in text, (method, path)
+
+
+def test_a_browser_is_refused_with_a_page(client):
+    for headers in ({"Host": "forum.example"}, {"Origin": "https://forum.example"}):
+        refused = client.post("/queue/snooze", headers=headers | {"Accept": "text/html"})
+        assert refused.status_code == 403 and "<h1>That did not work</h1>" in refused.text
 
 
 def test_oversized_bodies_get_413(client):
@@ -104,4 +135,4 @@ def test_every_response_has_the_strict_policy(guarded):
 
 
 def test_secrets_are_not_shown():
-    assert "hush" not in repr(Secrets("hush", "hush", "hush"))
+    assert "hush" not in repr(Secrets("hush", "hush", "hush", "hush"))

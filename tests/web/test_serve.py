@@ -18,6 +18,7 @@ from tests.sources.services.mock_discourse import MockDiscourse
 from threadwise.community import Community
 from threadwise.errors import ThreadwiseError
 from threadwise.web import server
+from threadwise.web.access import Secrets
 from threadwise.web.jobs import Job, Jobs
 
 TOKEN = "a-synthetic-token-for-tests"
@@ -58,8 +59,8 @@ def test_mistakes_are_explained(cli):
 
 def test_any_address_but_loopback_needs_a_good_token():
     for host in ("127.0.0.1", "::1", "localhost"):
-        server.check_token(host, None)
-    server.check_token("0.0.0.0", TOKEN)
+        server.check_tokens(host, Secrets())
+    server.check_tokens("0.0.0.0", Secrets(TOKEN))
     for host, token in (
         ("0.0.0.0", None),
         ("", None),
@@ -68,7 +69,14 @@ def test_any_address_but_loopback_needs_a_good_token():
         ("::1", "short"),
     ):
         with pytest.raises(ThreadwiseError, match="THREADWISE_TOKEN"):
-            server.check_token(host, token)
+            server.check_tokens(host, Secrets(token))
+
+
+def test_a_read_only_token_needs_a_full_one_that_differs():
+    server.check_tokens("0.0.0.0", Secrets(TOKEN, read_only=TOKEN[::-1]))
+    for token, read_only in ((None, TOKEN), (TOKEN, TOKEN), (TOKEN, "short")):
+        with pytest.raises(ThreadwiseError, match="THREADWISE_READ_ONLY_TOKEN"):
+            server.check_tokens("127.0.0.1", Secrets(token, read_only=read_only))
 
 
 def test_a_busy_port_is_refused_if_named_and_else_passed_over(monkeypatch):

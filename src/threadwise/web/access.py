@@ -2,16 +2,21 @@
 
 import hmac
 import os
-import time
 from dataclasses import dataclass, field
+from enum import Enum
 from ipaddress import ip_address
 from typing import Self
 
 TOKEN_VARIABLE = "THREADWISE_TOKEN"
+READ_ONLY_VARIABLE = "THREADWISE_READ_ONLY_TOKEN"
 DISCOURSE_VARIABLE = "THREADWISE_DISCOURSE_WEBHOOK_SECRET"
 GITHUB_VARIABLE = "THREADWISE_GITHUB_WEBHOOK_SECRET"
-SESSION_COOKIE = "threadwise_session"
-SESSION_SECONDS = 30 * 86400
+
+
+class Access(Enum):
+    NONE = "none"
+    READ_ONLY = "read-only"
+    FULL = "full"
 
 
 @dataclass(frozen=True)
@@ -20,11 +25,20 @@ class Secrets:
     token: str | None = field(default=None, repr=False)
     discourse: str | None = field(default=None, repr=False)
     github: str | None = field(default=None, repr=False)
+    read_only: str | None = field(default=None, repr=False)
 
     @classmethod
     def from_environment(cls) -> Self:
-        names = (TOKEN_VARIABLE, DISCOURSE_VARIABLE, GITHUB_VARIABLE)
+        names = (TOKEN_VARIABLE, DISCOURSE_VARIABLE, GITHUB_VARIABLE, READ_ONLY_VARIABLE)
         return cls(*(os.environ.get(name, "").strip() or None for name in names))
+
+    def tokens(self) -> dict[Access, str]:
+        tokens = {Access.READ_ONLY: self.read_only, Access.FULL: self.token}
+        return {access: token for access, token in tokens.items() if token}
+
+    def access_by(self, given: str) -> Access:
+        granted = (access for access, token in self.tokens().items() if is_same(given.strip(), token))
+        return next(granted, Access.NONE)
 
 
 def is_loopback(host: str) -> bool:
@@ -41,20 +55,3 @@ def is_same(given: str, expected: str) -> bool:
 
 def signature(secret: str, message: bytes) -> str:
     return hmac.new(secret.encode(errors="replace"), message, "sha256").hexdigest()
-
-
-def new_session(token: str) -> str:
-    """A cookie's value. It does not reveal the token, and is void once the token changes."""
-    return _session(token, int(time.time()) + SESSION_SECONDS)
-
-
-def is_session(cookie: str, token: str) -> bool:
-    try:
-        expires = int(cookie.partition(".")[0])
-    except ValueError:
-        return False
-    return expires > time.time() and is_same(cookie, _session(token, expires))
-
-
-def _session(token: str, expires: int) -> str:
-    return f"{expires}.{signature(token, f'session until {expires}'.encode())}"

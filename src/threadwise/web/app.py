@@ -12,6 +12,7 @@ from threadwise.web.access import Secrets
 from threadwise.web.failures import handle_failures
 from threadwise.web.jobs import Jobs
 from threadwise.web.security import Guard
+from threadwise.web.sessions import Sessions
 
 _STATIC = Path(__file__).with_name("static")
 _DESCRIPTION = (
@@ -33,7 +34,8 @@ def create_app(community: Community, secrets: Secrets | None = None, jobs: Jobs 
         lifespan=lambda _: jobs.going(community.folder),
     )
     app.state.community, app.state.secrets, app.state.jobs = community, secrets, jobs
-    app.add_middleware(Guard, token=secrets.token)
+    app.state.sessions = Sessions(secrets, community.folder) if secrets.token else None
+    app.add_middleware(Guard, sessions=app.state.sessions)
     for part in (api, webhooks, login):
         app.include_router(part.router)
     app.include_router(pages.router, include_in_schema=False)

@@ -11,6 +11,10 @@ from starlette.exceptions import HTTPException
 
 from threadwise.errors import NotFittedError, NotFoundError, ThreadwiseError
 from threadwise.sources.http import FetchError
+from threadwise.web.access import Access
+from threadwise.web.origins import is_for_programs, referring_page, wants_a_page
+from threadwise.web.plain import plain_page
+from threadwise.web.sessions import access_of
 
 # Takes the request, the status and the message.
 ErrorPage = Callable[[Request, int, str], Response]
@@ -18,21 +22,22 @@ ErrorPage = Callable[[Request, int, str], Response]
 _FAULTS_SHOWN = 5
 
 
-def is_for_programs(request: Request) -> bool:
-    return request.scope["path"].split("/")[1:2] in (["api"], ["webhooks"])
-
-
-def refusal(error: HTTPException) -> Response:
+def refusal(request: Request, error: HTTPException) -> Response:
+    """The error, with nothing of the community."""
     # A message may quote the request, which can hold text that is not valid Unicode.
     detail = error.detail.encode(errors="replace").decode()
-    return JSONResponse({"detail": detail}, error.status_code, error.headers)
+    if is_for_programs(request) or not wants_a_page(request):
+        return JSONResponse({"detail": detail}, error.status_code, error.headers)
+    page = plain_page("refusal.html", error.status_code, message=detail, back=referring_page(request))
+    page.headers.update(error.headers or {})
+    return page
 
 
 def handle_failures(app: FastAPI, error_page: ErrorPage) -> None:
     def respond(request: Request, error: Exception) -> Response:
         failure = _as_http(error)
-        if is_for_programs(request):
-            return refusal(failure)
+        if is_for_programs(request) or access_of(request) is Access.NONE:
+            return refusal(request, failure)
         page = error_page(request, failure.status_code, failure.detail)
         page.headers.update(failure.headers or {})
         return page

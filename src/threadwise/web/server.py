@@ -9,7 +9,7 @@ import uvicorn
 
 from threadwise.community import Community
 from threadwise.errors import ThreadwiseError
-from threadwise.web.access import TOKEN_VARIABLE, Secrets, is_loopback
+from threadwise.web.access import READ_ONLY_VARIABLE, TOKEN_VARIABLE, Secrets, is_loopback
 from threadwise.web.app import create_app
 from threadwise.web.jobs import Jobs
 
@@ -24,7 +24,7 @@ def run_server(
 ) -> None:
     """Serve until interrupted. Without a `port`, the first free one from the default is taken."""
     secrets = Secrets.from_environment()
-    check_token(host, secrets.token)
+    check_tokens(host, secrets)
     # Where there is no community, say so now rather than on every page.
     community.store.last_change()
     with listen(host, port) as listener:
@@ -44,16 +44,20 @@ def run_server(
             uvicorn.Server(config).run([listener])
 
 
-def check_token(host: str, token: str | None) -> None:
+def check_tokens(host: str, secrets: Secrets) -> None:
     fix = "This makes a good one: python -c 'import secrets; print(secrets.token_urlsafe())'"
-    if token is None and not is_loopback(host):
+    if secrets.token is None and not is_loopback(host):
         raise ThreadwiseError(
             f"Other computers can reach {host}, so the server needs a token. Set {TOKEN_VARIABLE}. {fix}"
         )
-    if token is not None and (len(token) < SHORTEST_TOKEN or not token.isascii()):
+    if secrets.read_only and secrets.token in (None, secrets.read_only):
         raise ThreadwiseError(
-            f"{TOKEN_VARIABLE} needs at least {SHORTEST_TOKEN} characters, all ASCII. {fix}"
+            f"With {READ_ONLY_VARIABLE}, set {TOKEN_VARIABLE} to another token, for those who may make "
+            f"changes. {fix}"
         )
+    for name, token in ((TOKEN_VARIABLE, secrets.token), (READ_ONLY_VARIABLE, secrets.read_only)):
+        if token is not None and (len(token) < SHORTEST_TOKEN or not token.isascii()):
+            raise ThreadwiseError(f"{name} needs at least {SHORTEST_TOKEN} characters, all ASCII. {fix}")
 
 
 def listen(host: str, port: int | None) -> socket.socket:

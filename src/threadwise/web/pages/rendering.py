@@ -17,9 +17,11 @@ from threadwise.community import Community
 from threadwise.errors import NotFittedError, NotFoundError, ThreadwiseError
 from threadwise.present.similar import NONE_LIKELY
 from threadwise.threads.status import Status
+from threadwise.web.access import Access
 from threadwise.web.dependencies import community_of, jobs_of
+from threadwise.web.origins import local_path
 from threadwise.web.pages import filters
-from threadwise.web.security import local_path
+from threadwise.web.sessions import access_of
 
 Result = TypeVar("Result")
 WEB = Path(__file__).parents[1]
@@ -43,6 +45,8 @@ TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 TEMPLATES.globals |= {
     "address": filters.address,
     "threads_url": filters.threads_url,
+    # Pages that a server renders say for themselves.
+    "can_change": False,
     "charts": dashboard,
     "METHOD_NAMES": filters.METHOD_NAMES,
     "NONE_LIKELY": NONE_LIKELY,
@@ -80,6 +84,8 @@ def page(request: Request, template: str, status: int = 200, **values: object) -
         jobs=jobs_of(request),
         path=request.url.path,
         offline=False,
+        can_change=access_of(request) is Access.FULL,
+        can_sign_out=request.app.state.sessions is not None,
     )
     # Pages name people, and go stale with the next click.
     return HTMLResponse(text.encode(errors="replace"), status, {"Cache-Control": "private, no-cache"})

@@ -1,4 +1,4 @@
-"""The two pages that show nothing of a community: the log-in form and the API's reference."""
+"""The pages that show nothing of a community: the sign-in form, a refusal and the API's reference."""
 
 from pathlib import Path
 
@@ -11,7 +11,7 @@ _TEMPLATES = Environment(loader=FileSystemLoader(_FOLDER), autoescape=True, unde
 
 
 def plain_page(template: str, status: int = 200, **values: object) -> Response:
-    return HTMLResponse(_TEMPLATES.get_template(template).render(values), status)
+    return HTMLResponse(_TEMPLATES.get_template(template).render(values).encode(errors="replace"), status)
 
 
 def stylesheet() -> Response:
