@@ -18,13 +18,17 @@ def local_path(address: str) -> str:
     return address if _LOCAL_PATH.fullmatch(address) else "/"
 
 
+def path_of(url: str) -> str:
+    return local_path(re.sub(r"^https?://[^/]*", "", url))
+
+
 def own_address(request: Request) -> str:
     return f"{request.scope['raw_path'].decode('latin-1')}?{request.url.query}".removesuffix("?")
 
 
 def referring_page(request: Request) -> str:
     """The page that a form was sent from."""
-    return local_path(re.sub(r"^https?://[^/]*", "", request.headers.get("referer", "")))
+    return path_of(request.headers.get("referer", ""))
 
 
 def is_for_programs(request: Request) -> bool:

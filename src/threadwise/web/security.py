@@ -12,6 +12,7 @@ script, `on...` handler, `<style>`, `style` attribute or eval. Data can go in `<
 type="application/json">`, and Vega needs its expression interpreter.
 """
 
+from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -19,7 +20,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from threadwise.web.access import Access
 from threadwise.web.failures import refusal
 from threadwise.web.login import LOGIN, OPEN_PATHS, ask_to_sign_in, can_sign_in
-from threadwise.web.origins import READING, check_is_local, check_origin
+from threadwise.web.origins import READING, check_is_local, check_origin, path_of
 from threadwise.web.sessions import Sessions
 
 MOST_BODY_BYTES = 5_000_000
@@ -54,6 +55,10 @@ class Guard:
         async def send_secured(message: Message) -> None:
             if message["type"] == "http.response.start":
                 message["headers"] = [*message.get("headers", ()), *_HEADERS]
+                headers = MutableHeaders(scope=message)
+                # Behind a proxy, a whole URL of the server's own making would lead out of TLS.
+                if headers.get("location", "").startswith("http"):
+                    headers["location"] = path_of(headers["location"])
             await send(message)
 
         request = Request(scope, receive)

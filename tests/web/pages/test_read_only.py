@@ -7,9 +7,11 @@ from contextlib import closing
 import pytest
 from fastapi.routing import iter_route_contexts
 
+from threadwise.store.database import FILE_NAME
 from threadwise.web.access import Secrets
 from threadwise.web.app import create_app
-from threadwise.web.login import OPEN_PATHS
+from threadwise.web.login import LOGOUT, OPEN_PATHS
+from threadwise.web.origins import READING
 from threadwise.web.security import ONLY_ASKING, WEBHOOKS
 
 SECRETS = Secrets("a-synthetic-token-for-tests", read_only="a-synthetic-read-only-token")
@@ -33,7 +35,7 @@ def routes(community):
 
 def stored(community):
     """All of the database but its list of derived files."""
-    with closing(sqlite3.connect(community.store.path)) as database:
+    with closing(sqlite3.connect(community.folder / FILE_NAME)) as database:
         return [line for line in database.iterdump() if "saved_models" not in line]
 
 
@@ -41,7 +43,7 @@ def test_every_route_that_changes_is_refused(colleague, sample):
     changing = [
         (method, path)
         for method, path in routes(sample)
-        if method != "GET" and path not in (*ONLY_ASKING, *OPEN_PATHS) and not path.startswith(WEBHOOKS)
+        if method not in READING and path not in (*ONLY_ASKING, *OPEN_PATHS) and not path.startswith(WEBHOOKS)
     ]
     assert {("POST", "/queue/dismiss"), ("DELETE", "/api/posts/1")} < set(changing)
     for method, path in [*changing, ("POST", "/a/later/route"), ("DELETE", "/api/route")]:
@@ -63,7 +65,12 @@ def test_all_that_is_allowed_works_and_changes_nothing(colleague, sample, addres
         sent = colleague.post(path, **{"json" if "/api/" in path else "data": body})
         assert sent.status_code == 200, sent.text
     for address in pages:
-        assert colleague.get(address).status_code == 200, address
+        page = colleague.get(address)
+        assert page.status_code == 200, address
+        # No control is offered that would be refused.
+        forms = re.findall(r'<form[^>]* method="post"[^>]*>', page.text)
+        actions = {re.search(r'action="([^"?]*)', form)[1] for form in forms}
+        assert {LOGOUT} <= actions <= {LOGOUT, *ONLY_ASKING}, address
     for method, path in routes(sample):
         if method == "GET" and "vega" not in path:
             assert colleague.get(path).status_code not in (401, 403, 500), path
