@@ -9,14 +9,17 @@ from threadwise.derived.kinds import KINDS
 from threadwise.derived.registry import Registry
 from threadwise.services.accuracy import KeptAccuracy
 from threadwise.services.activity import Activities
+from threadwise.services.asks import Asks
 from threadwise.services.backtests import Backtests
 from threadwise.services.backups import Backups
+from threadwise.services.candidates import Candidates
 from threadwise.services.categories import Categories
 from threadwise.services.clock import Clock
 from threadwise.services.exporting import Exporting
 from threadwise.services.faq import Faqs
 from threadwise.services.fitting import Fitting
 from threadwise.services.health import HealthReports
+from threadwise.services.impact import Impacts
 from threadwise.services.ingest import Ingest
 from threadwise.services.labels import Labels
 from threadwise.services.marking import Marking
@@ -28,6 +31,7 @@ from threadwise.services.profiles import Profiles
 from threadwise.services.queue import Queues
 from threadwise.services.recurring import RecurringQuestions
 from threadwise.services.reviews import Reviews
+from threadwise.services.roster import Rosters
 from threadwise.services.routing import Routing
 from threadwise.services.sample import Sample
 from threadwise.services.search import Searches
@@ -37,6 +41,7 @@ from threadwise.services.sorting import Sorting
 from threadwise.services.status_evaluation import StatusEvaluations
 from threadwise.services.statuses import Statuses
 from threadwise.services.summary import Summaries
+from threadwise.services.terms import Terms
 from threadwise.services.thread_filters import ThreadFilters
 from threadwise.services.thread_pages import ThreadPages
 from threadwise.services.threads import ThreadLists
@@ -95,13 +100,19 @@ class Community:
             sorting := Sorting(store, derived),
             backtests := Backtests(store),
             accuracy := KeptAccuracy(store, backtests),
-            queues := Queues(store, derived, clock, labels, statuses, categories, activities),
+            terms := Terms(store, derived, clock, statuses, categories, activities),
+            asks := Asks(store, derived, statuses, categories, activities),
+            candidates := Candidates(store, derived, labels),
+            queues := Queues(
+                store, derived, clock, labels, statuses, categories, activities, terms, asks, candidates
+            ),
             health := HealthReports(store, derived, clock, labels, categories, activities),
             filters := ThreadFilters(store, derived, labels, categories, activities),
             recurring := RecurringQuestions(store, derived, labels, statuses),
             Backups(store, privacy),
             Exporting(store, derived),
             Faqs(store, derived, labels, recurring),
+            Impacts(store, derived, clock, labels, statuses, activities, terms, asks),
             Ingest(store),
             Marking(store, clock, labels),
             Overviews(store, labels, queues, health, trends, accuracy, recurring),
@@ -109,6 +120,7 @@ class Community:
             Posting(store),
             Profiles(store, derived, labels, statuses),
             Reviews(store, derived, statuses),
+            Rosters(store, derived, clock, labels, categories, activities, asks),
             Routing(store, derived, clock, labels, statuses),
             Sample(store, fitting),
             Searches(store, derived, labels, statuses, filters),
@@ -162,11 +174,22 @@ class Community:
     dismiss = _does(Marking.dismiss)
     snooze = _does(Marking.snooze)
     mark_asked = _does(Marking.mark_asked)
+    unask = _does(Marking.unask)
     mark_all_asked = _does(Marking.mark_all_asked)
     restore = _does(Marking.restore)
     queue_marks = _reads(Marking.queue_marks)
     question_categories = _reads(Categories.question_categories)
     set_question_category = _does(Categories.set_question_category)
+
+    # The roster, and what came of asking
+    roster = _reads(Rosters.roster)
+    set_roster = _does(Rosters.set_roster)
+    remove_from_roster = _does(Rosters.remove_from_roster)
+    roster_proposals = _reads(Rosters.roster_proposals)
+    idle_subjects = _reads(Rosters.idle_subjects)
+    asking_terms = _reads(Terms.asking_terms)
+    set_asking_terms = _does(Terms.set_asking_terms)
+    impact = _reads(Impacts.impact)
 
     # Threads and their statuses
     threads = _reads(ThreadLists.threads)

@@ -91,15 +91,16 @@ def test_urho3d_leaves_out_showcases_and_solved_titles(real_posts, tmp_path):
 def test_the_cap_spreads_the_load_and_counts_who_was_asked(sample):
     assert max(load(sample.queue(max_per_user=99)).values()) > 2
     queue = sample.queue(max_per_user=2)
-    assert max(load(queue).values()) == 2 and all(suggested(queue).values())
+    assert max(load(queue).values()) == 2
+    assert queue.questions["due"].equals(queue.questions["users"].list.len() > 0)
 
     busiest = load(queue).most_common(1)[0][0]
     sample.mark_asked("1", busiest, at=datetime.now(UTC) - timedelta(6))
-    assert load(sample.queue(max_per_user=2))[busiest] == 1
+    assert load(sample.queue(max_per_user=2))[busiest] <= 1
     sample.mark_asked("2", busiest)
     queue = sample.queue(max_per_user=2)
     assert queue.load.filter(user=busiest)["asked", "suggested"].row(0) == (2, 0)
-    assert busiest in load(sample.queue(max_per_user=3))
+    assert busiest in load(sample.queue(max_per_user=9))
 
 
 def test_a_full_week_is_explained(sample):
@@ -139,7 +140,7 @@ def test_who_may_be_asked_does_not_depend_on_how_reasons_are_worded(sample, monk
 
 def test_marks_clear_the_queue_and_wear_off(sample):
     before, now = suggested(sample.queue(30)), sample.now()
-    *_, dismissed, snoozed, asked = before
+    *_, dismissed, snoozed, asked = (id for id, users in before.items() if users)
     sample.dismiss(dismissed)
     sample.snooze(snoozed, 5, at=now)
     sample.mark_asked(asked, before[asked][0], at=now)
@@ -156,6 +157,7 @@ def test_marks_clear_the_queue_and_wear_off(sample):
 
 
 def test_one_question_can_be_taken_out_of_a_batch_of_marks(sample):
+    sample.set_asking_terms(wait="0")
     queue = sample.queue()
     assert sample.mark_all_asked(queue) == sample.mark_all_asked(queue) == sample.queue_marks().height > 10
     assert sample.queue().questions.is_empty()

@@ -11,12 +11,14 @@ from threadwise import progress
 from threadwise.cli import (
     evaluate,
     fitting,
+    impact,
     importing,
     insights,
     pages,
     recurring,
     replies,
     report,
+    roster,
     routing,
     safekeeping,
     search,
@@ -37,7 +39,8 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for group in (
-    *(start, importing, pages, fitting, insights, threads, search, recurring, similar, routing, replies),
+    *(start, importing, pages, fitting, insights, roster, impact),
+    *(threads, search, recurring, similar, routing, replies),
     *(topics, evaluate, serve, report, safekeeping),
 ):
     app.add_typer(group.commands)

@@ -18,14 +18,18 @@ _PEOPLE_SHOWN = 8
 
 
 def print_queue(queue: "Queue", most: int | None) -> None:
+    from threadwise.present.queue import not_due, week_load
+
     questions = queue.questions
     print_line(f"{counted(questions.height, 'question')} in the queue, {_period(queue)}", "bold")
-    load = {user: asked + suggested for user, _, asked, suggested in queue.load.rows()}
+    load = queue.load.rows_by_key("user", named=True, unique=True)
     for question in questions[:most].iter_rows(named=True):
         _print_entry(question)
+        if not question["due"]:
+            print_line(f"  {not_due(question['ask_from'], question['held_out'], queue.now)}", "dim")
         for one in question["users"]:
-            week = f"{load[one['user']]} of {queue.max_per_user} this week"
-            print_line(f"  ask {_who(one)} ({percent(one['chance'])}, {week}): {'; '.join(one['reasons'])}")
+            standing = filter(None, [one["role"], percent(one["chance"]), week_load(load[one["user"]])])
+            print_line(f"  ask {_who(one)} ({', '.join(standing)}): {'; '.join(one['reasons'])}".rstrip(": "))
     if questions.height:
         print_line()
     if most and questions.height > most:

@@ -1,12 +1,10 @@
 """What a manager's dismissals, snoozes and asks mean at one moment of the real clock."""
 
-from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 import polars as pl
 
-_WEEK = timedelta(7)
 # How long a question stays off the queue once someone has been asked.
 REST_DAYS = 3
 
@@ -29,6 +27,3 @@ class Marks:
 
     def asked_about(self) -> dict[str, list[str]]:
         return dict(self.rows.drop_nulls("user").group_by("id").agg("user").iter_rows())
-
-    def asked_this_week(self) -> Counter[str]:
-        return Counter(self.rows.filter(pl.col("made") > self.clock - _WEEK)["user"].drop_nulls())

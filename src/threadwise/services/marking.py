@@ -30,10 +30,17 @@ class Marking:
         made = self._clock.real(at)
         self._store.decisions.set_aside(self._question(question), made, made + timedelta(days))
 
-    def mark_asked(self, question: str | int, user: str | int, *, at: TimeLike | None = None) -> None:
-        """Record that a user was asked. If it stays open, the question returns later with other users."""
+    def mark_asked(
+        self, question: str | int, user: str | int, *others: str | int, at: TimeLike | None = None
+    ) -> None:
+        """Record that users were asked. If it stays open, the question returns later with other users."""
         with self._store.transaction():
-            self._ask([(self._question(question), self._store.users.find(str(user)))], at)
+            id = self._question(question)
+            self._ask([(id, self._store.users.find(str(one))) for one in (user, *others)], at)
+
+    def unask(self, question: str | int, user: str | int) -> bool:
+        """Take back the record of one ask, and say whether there was one."""
+        return self._store.decisions.unask(self._question(question), self._store.users.find(str(user)))
 
     def mark_all_asked(self, queue: Queue, *, at: TimeLike | None = None) -> int:
         """`mark_asked` for every suggestion in `queue`, as after sending its digests. Says how many."""

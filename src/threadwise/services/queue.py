@@ -1,36 +1,40 @@
 """The queue of open questions, and who to ask about each."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 import polars as pl
 
-from threadwise import progress
 from threadwise.derived.questions import QUESTIONS
 from threadwise.derived.registry import Registry
-from threadwise.derived.router import ROUTER
 from threadwise.errors import NotFittedError, ThreadwiseError
 from threadwise.insights.marks import Marks
-from threadwise.insights.queue import load_table, share_out, shortfalls, triage, worth_asking
-from threadwise.posts import TimeLike, in_threads
+from threadwise.insights.queue import triage
+from threadwise.outreach.availability import DEFAULT_LIMIT, Availability
+from threadwise.outreach.choosing import Choice, choose, has_offered
+from threadwise.posts import TimeLike
 from threadwise.present import messages
-from threadwise.present.findings import queue_notes
+from threadwise.present.queue import queue_notes
 from threadwise.present.reasons import reason_text
-from threadwise.routing.live.adviser import Adviser, Suggestion
-from threadwise.routing.protocol import questions_of
+from threadwise.routing.live.adviser import Candidate
+from threadwise.routing.reasons import Reason
 from threadwise.services.activity import Activities
+from threadwise.services.asks import Asks
+from threadwise.services.candidates import Candidates
 from threadwise.services.categories import Categories
 from threadwise.services.clock import Clock
 from threadwise.services.labels import Labels
 from threadwise.services.statuses import Statuses
+from threadwise.services.terms import AskingTerms, Terms
 from threadwise.store.database import Store
 from threadwise.threads.status import Status
 
-_CANDIDATES = 40
 _MOST_QUESTIONS = 10_000
 # How many of the threads before the window are looked at, to count those that are still open.
 _OLDER_THREADS = 500
+_OLDER = "older"
 _FACT = pl.Struct(
     {
         "kind": pl.String,
@@ -49,8 +53,10 @@ _SUGGESTED = pl.Struct(
         "chance": pl.Float64,
         "reasons": pl.List(pl.String),
         "facts": pl.List(_FACT),
+        "role": pl.String,
     }
 )
+_LOAD = {"user": str, "asked": int, "suggested": int, "answered": int, "limit": int, "role": str}
 
 
 @dataclass(frozen=True)
@@ -60,14 +66,20 @@ class Queue:
     max_per_user: int
     # The open ones, longest waiting first: id, title, url, asker, asked, waiting_days, state, replies,
     # category, topic, label, status, confidence, the post that it was decided_by and its words,
-    # already_asked, users (each with user, name, chance, reasons and their facts), and a mention to paste.
+    # already_asked, users (each with user, name, chance, reasons, their facts and role), a mention to paste,
+    # and whether it is private. Only one that is `due` has users: another has not waited until `ask_from`,
+    # which is later if it is `held_out`.
     questions: pl.DataFrame
     # Those that wait for their asker, with the same columns up to `words`.
     waiting: pl.DataFrame
-    # user, name, how many questions they were `asked` in the last week, and how many are `suggested` now.
+    # user, name, how many questions they were `asked` in the last week, how many are `suggested` now, how
+    # many more they `answered` unasked, and their weekly `limit` and `role`.
     load: pl.DataFrame
     # How many of the period's threads are not in `questions`, by reason, and how many `older` ones are open.
     left_out: dict[str, int]
+    # Their ids, oldest first.
+    left_out_ids: dict[str, list[str]]
+    terms: AskingTerms
     notes: list[str]
 
 
@@ -80,48 +92,78 @@ class Queues:
     statuses: Statuses
     categories: Categories
     activities: Activities
+    terms: Terms
+    asks: Asks
+    candidates: Candidates
 
     def queue(
-        self, days: int = 14, *, max_per_user: int = 3, n: int = 2, at: TimeLike | None = None
+        self, days: int = 14, *, max_per_user: int = DEFAULT_LIMIT, n: int = 2, at: TimeLike | None = None
     ) -> Queue:
-        """The open questions of the last `days`, each with up to `n` users to ask.
+        """The open questions of the last `days`, each with up to `n` users to ask once it is due.
 
-        Nobody gets more than `max_per_user`, counting what they were asked in the last week.
+        `max_per_user` is the weekly limit of those who have none of their own on the roster.
         """
-        if max_per_user < 1 or n < 1:
+        return self._queue(days, max_per_user, n, at, None)
+
+    def to_ask(
+        self,
+        users: Collection[str],
+        *,
+        days: int = 14,
+        max_per_user: int = DEFAULT_LIMIT,
+        at: TimeLike | None = None,
+    ) -> Queue:
+        """The questions that a message may ask about now, each with one of `users` if any has room."""
+        return self._queue(days, max_per_user, 1, at, frozenset(users))
+
+    def digests(self, queue: Queue) -> pl.DataFrame:
+        """A message for each user that `queue` suggests: `user`, `name`, `questions` and `markdown`.
+
+        Private threads are left out.
+        """
+        return messages.digests(queue.questions.filter(private=False))
+
+    def _queue(
+        self, days: int, limit: int, each: int, at: TimeLike | None, among: Collection[str] | None
+    ) -> Queue:
+        if limit < 1 or each < 1:
             raise ThreadwiseError("--max-per-user and -n must be at least 1.")
-        now, marks = self.clock.queue_end(days, at), Marks(self.store.decisions.marks(), self.clock.real(at))
-        threads, older, is_all = self._triaged(now, days, marks)
+        now, clock = self.clock.queue_end(days, at), self.clock.real(at)
+        marks, terms = Marks(self.store.decisions.marks(), clock), self.terms.asking_terms(at=at)
+        threads, is_all = self._triaged(now, days, marks)
         open_ = threads.filter(pl.col("left_out").is_null())
         if open_.height > _MOST_QUESTIONS:
             raise ThreadwiseError(
                 f"{open_.height:,} questions are open, and a queue holds {_MOST_QUESTIONS:,}. Lower --days."
             )
-        asked, this_week = marks.asked_about(), marks.asked_this_week()
-        found = self._candidates(open_, now)
-        candidates = [
-            [one for one in (found or {}).get(id, []) if one.user not in asked.get(id, ())]
-            for id in open_["thread"]
-        ]
-        chosen = share_out(candidates, this_week, max_per_user, n)
-        left_out = Counter(threads["left_out"].drop_nulls().sort()) + Counter(older=older)
+        open_ = self.terms.scheduled(open_, terms.wait_hours, now)
+        open_ = open_ if among is None else open_.filter(due=True, private=False)
+        asked = marks.asked_about()
+        questions = self._listed(open_, now).with_columns(
+            pl.Series("already_asked", [asked.get(id, []) for id in open_["thread"]], pl.List(pl.String))
+        )
+        availability = self.asks.availability(now, clock, limit)
+        choice = self._choice(open_, questions, availability, now, terms.least_chance, each, among)
+        chosen, shortfalls = (choice.users, choice.shortfalls) if choice else ({}, None)
+        left_out = threads.drop_nulls("left_out").group_by("left_out").agg("thread").iter_rows()
+        ids = dict(sorted(left_out, key=lambda entry: (-len(entry[1]), entry[0])))
         return Queue(
             now,
             days,
-            max_per_user,
-            self._with_users(self._listed(open_, now), chosen, asked),
+            limit,
+            self._with_users(questions, chosen, availability, now).hstack(
+                open_["private", "due", "ask_from", "held_out"]
+            ),
             self._listed(threads.filter(left_out=Status.waiting.value), now),
-            self.labels.with_names(load_table(chosen, this_week)),
-            dict(left_out.most_common()),
-            queue_notes(None if found is None else shortfalls(candidates, chosen), older, is_all),
+            self._load(chosen, availability),
+            {why: len(some) for why, some in ids.items()},
+            ids,
+            terms,
+            queue_notes(shortfalls, terms.least_chance, len(ids.get(_OLDER, ())), is_all),
         )
 
-    def digests(self, queue: Queue) -> pl.DataFrame:
-        """A message for each user that `queue` suggests: `user`, `name`, `questions` and `markdown`."""
-        return messages.digests(queue.questions)
-
-    def _triaged(self, now: datetime, days: int, marks: Marks) -> tuple[pl.DataFrame, int, bool]:
-        """The period's threads, how many older ones are open, and whether that count is of them all."""
+    def _triaged(self, now: datetime, days: int, marks: Marks) -> tuple[pl.DataFrame, bool]:
+        """The period's threads and the older ones that are open, and whether those are all of them."""
         start, questions = now - timedelta(days), self.derived.get(QUESTIONS)
         first, last = (questions["created"].search_sorted(time, "right") for time in (start, now))
         returned = tuple(sorted(marks.returned(days)))
@@ -132,33 +174,36 @@ class Queues:
         threads = triage(
             self.derived.memo(key, lambda: self.activities.of(ids, now)).threads, marks.set_aside()
         )
-        needs_a_turn = pl.col("left_out").fill_null(Status.waiting.value) == Status.waiting.value
-        is_due = (pl.col("asked") > start) | (pl.col("thread").is_in(list(returned)) & needs_a_turn)
-        older = threads.filter(~is_due, pl.col("left_out").is_null()).height
-        return threads.filter(is_due), older, first <= _OLDER_THREADS
+        why = pl.col("left_out")
+        needs_a_turn = why.fill_null(Status.waiting.value) == Status.waiting.value
+        in_period = (pl.col("asked") > start) | (pl.col("thread").is_in(list(returned)) & needs_a_turn)
+        threads = threads.filter(in_period | why.is_null())
+        return (
+            threads.with_columns(pl.when(in_period).then(why).otherwise(pl.lit(_OLDER))),
+            first <= _OLDER_THREADS,
+        )
 
-    def _candidates(self, threads: pl.DataFrame, now: datetime) -> dict[str, list[Suggestion]] | None:
-        """By thread, who could be asked, likeliest first. Kept, so that a mark costs no routing."""
-        excluded = frozenset(self.store.users.excluded())
-        known: dict[str, list[Suggestion]] = self.derived.memo(("candidates", now, excluded), dict)
-        new = threads.filter(~pl.col("thread").is_in(list(known)))
-        if new.is_empty():
-            return known
+    def _choice(
+        self,
+        threads: pl.DataFrame,
+        listed: pl.DataFrame,
+        availability: Availability,
+        now: datetime,
+        least_chance: float,
+        each: int,
+        among: Collection[str] | None,
+    ) -> Choice | None:
+        """None before a fit."""
+        offered = [user for user, member in availability.members.items() if has_offered(member)]
         try:
-            adviser = Adviser(self.derived.get(ROUTER), now)
+            candidates = self.candidates.of(threads.filter("due"), now, offered)
         except NotFittedError:
             return None
-        repliers, found = dict(new.select("thread", "repliers").iter_rows()), {}
-        with progress.task("Finding who can answer", new.height) as advance:
-            for question in questions_of(in_threads(self.store.get(new["thread"]))):
-                advice = adviser.advise(
-                    question, _CANDIDATES, skip={*excluded, *repliers[question.id]}, similar=0
-                )
-                found[str(question.id)] = [one for one in advice.suggestions if worth_asking(one, now)]
-                advance(1)
-        bots = self.labels.bots_among(one.user for some in found.values() for one in some)
-        known |= {id: [one for one in some if one.user not in bots] for id, some in found.items()}
-        return known
+        due = listed.filter(threads["due"])
+        due = due.join(self.store.get(due["id"], ["id", "tags"]), on="id", maintain_order="left")
+        return choose(
+            due, candidates, availability, now=now, least_chance=least_chance, each=each, among=among
+        )
 
     def _listed(self, threads: pl.DataFrame, now: datetime) -> pl.DataFrame:
         urls = self.store.get(threads["thread"], ["id", "url"]).rename({"id": "thread"})
@@ -174,21 +219,50 @@ class Queues:
         )
 
     def _with_users(
-        self, questions: pl.DataFrame, chosen: list[list[Suggestion]], asked: dict[str, list[str]]
+        self,
+        questions: pl.DataFrame,
+        chosen: dict[str, list[Candidate]],
+        availability: Availability,
+        now: datetime,
     ) -> pl.DataFrame:
-        names = self.store.users.names({one.user for some in chosen for one in some})
-        users = [[_suggested(one, names.get(one.user)) for one in some] for some in chosen]
-        mentions = [messages.mention(names.get(one.user, one.user) for one in some) for some in chosen]
+        names = self.store.users.names({one.user for some in chosen.values() for one in some})
+        reasons = self.candidates.reasons(chosen, now)
+        users = [
+            [
+                _suggested(
+                    one, names.get(one.user), reasons[id, one.user], availability.member(one.user).role
+                )
+                for one in chosen.get(id, ())
+            ]
+            for id in questions["id"]
+        ]
+        mentions = [
+            messages.mention(names.get(one.user, one.user) for one in chosen.get(id, ()))
+            for id in questions["id"]
+        ]
         return questions.with_columns(
-            pl.Series("already_asked", [asked.get(id, []) for id in questions["id"]], pl.List(pl.String)),
-            pl.Series("users", users, pl.List(_SUGGESTED)),
-            pl.Series("mention", mentions, pl.String),
+            pl.Series("users", users, pl.List(_SUGGESTED)), pl.Series("mention", mentions, pl.String)
         )
 
+    def _load(self, chosen: dict[str, list[Candidate]], availability: Availability) -> pl.DataFrame:
+        suggested = Counter(one.user for some in chosen.values() for one in some)
+        weeks = {user: availability.week(user) for user in availability.asked | suggested}
+        rows = [
+            (user, week.asked, suggested[user], week.answered, week.limit, week.role and week.role.value)
+            for user, week in weeks.items()
+        ]
+        load = pl.DataFrame(rows, _LOAD, orient="row").sort(-pl.col("asked") - pl.col("suggested"), "user")
+        return self.labels.with_names(load)
 
-def _suggested(one: Suggestion, name: str | None) -> dict[str, object]:
-    facts = [
-        vars(reason) | {"kind": reason.kind.value, "posts": list(reason.posts)} for reason in one.reasons
-    ]
-    reasons = list(map(reason_text, one.reasons))
-    return {"user": one.user, "name": name, "chance": one.chance, "reasons": reasons, "facts": facts}
+
+def _suggested(
+    one: Candidate, name: str | None, reasons: list[Reason], role: str | None
+) -> dict[str, object]:
+    return {
+        "user": one.user,
+        "name": name,
+        "chance": one.chance,
+        "reasons": list(map(reason_text, reasons)),
+        "facts": [vars(why) | {"kind": why.kind.value, "posts": list(why.posts)} for why in reasons],
+        "role": role and str(role),
+    }

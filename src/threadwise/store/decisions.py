@@ -64,6 +64,11 @@ class Decisions:
         with self._database.transaction() as connection:
             connection.executemany("REPLACE INTO asks VALUES (?, ?, ?, ?)", [(*one, *times) for one in pairs])
 
+    def unask(self, question: str, user: str) -> bool:
+        return bool(
+            self._database.execute("DELETE FROM asks WHERE question = ? AND author = ?", question, user)
+        )
+
     def restore(self, question: str) -> bool:
         """Undo what keeps a question off the queue, and say whether it had anything to undo.
 

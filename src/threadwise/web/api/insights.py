@@ -9,6 +9,8 @@ from fastapi import APIRouter, Query, Request
 from threadwise.insights.health import Vitals
 from threadwise.routing.reasons import Reason
 from threadwise.services.fitting import ModelStatus
+from threadwise.services.terms import AskingTerms
+from threadwise.store.roster import Role
 from threadwise.web.api.shapes import Page, Paging, Shown, Time, WebAddress, fields, rows
 from threadwise.web.dependencies import CurrentCommunity, jobs_of
 from threadwise.web.jobs import Job
@@ -24,6 +26,7 @@ class UserToAsk(Shown):
     chance: float | None
     reasons: list[str]
     facts: list[Reason]
+    role: Role | None
 
 
 class ListedQuestion(Shown):
@@ -52,6 +55,12 @@ class OpenQuestion(ListedQuestion):
     users: list[UserToAsk]
     mention: str | None
     """Ready to paste into the thread."""
+    private: bool
+    due: bool
+    """Whether it has waited long enough to be worth an ask. Only then has it users."""
+    ask_from: datetime
+    held_out: bool
+    """Whether it is being left unasked, to measure whether asking helps."""
 
 
 class Load(Shown):
@@ -61,6 +70,10 @@ class Load(Shown):
     """In the last week."""
     suggested: int
     """In the whole queue."""
+    answered: int
+    """In the last week, without being asked."""
+    limit: int
+    role: Role | None
 
 
 class Queue(Page[OpenQuestion]):
@@ -70,6 +83,7 @@ class Queue(Page[OpenQuestion]):
     load: list[Load]
     left_out: dict[str, int]
     """Threads of the period that are not listed, by reason, and how many `older` ones are open."""
+    terms: AskingTerms
     notes: list[str]
 
 

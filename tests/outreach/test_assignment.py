@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from threadwise.errors import ThreadwiseError
-from threadwise.insights.assignment import assign
+from threadwise.outreach.assignment import assign
 
 users = st.sampled_from("abcd")
 problems = (

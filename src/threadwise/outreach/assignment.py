@@ -2,24 +2,30 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
 from threadwise.errors import ThreadwiseError
 
 # Costs are whole numbers, which keeps ties exact: thousandths of -log(chance).
-_SCALE, _LEAST_CHANCE = 1_000, 1e-9
+_SCALE, _LEAST_CHANCE = 1_000, 1e-300
 # Pairs of a question and a slot. Only thousands of questions under a cap of a hundred or so come near it.
 _MOST_PAIRS = 20_000_000
 _PRUNINGS = 3
 
 
-def assign(chances: Sequence[Mapping[str, float]], room: Mapping[str, int], each: int) -> list[list[str]]:
+def assign(
+    chances: Sequence[Mapping[str, float]],
+    room: Mapping[str, int],
+    each: int,
+    only_first: Collection[str] = (),
+) -> list[list[str]]:
     """Up to `each` users for every question, given its candidates' chances and the `room` that each has.
 
     Every question gets its first user before any gets a second. Each round is an exact optimum: as many
     questions as possible get a user, and among those ways the product of the chances is the greatest.
+    Those in `only_first` are never added to a question that has someone.
     """
     left = Counter(room)
     chosen: list[list[str]] = [[] for _ in chances]
@@ -34,6 +40,7 @@ def assign(chances: Sequence[Mapping[str, float]], room: Mapping[str, int], each
             if user is not None:
                 taken.append(user)
                 left[user] -= 1
+        left.subtract({user: left[user] for user in only_first})
     return chosen
 
 

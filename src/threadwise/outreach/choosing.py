@@ -1,0 +1,95 @@
+"""Who to ask about each question: volunteers first, the busy and the core team last."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import Enum, auto
+
+import polars as pl
+
+from threadwise.outreach.assignment import assign
+from threadwise.outreach.availability import Availability, Turn, Week
+from threadwise.outreach.subjects import about_any
+from threadwise.routing.live.adviser import Candidate
+from threadwise.store.roster import Member, Role
+
+# Nobody is suggested who has not posted for this long, unless they volunteered.
+GONE_DAYS = 90
+LEAST_CHANCE = 0.01
+# One step of `Turn` outweighs any difference between two chances.
+_TURN_WEIGHT, _SMALLEST_CHANCE = 1e-10, 1e-9
+
+
+class Shortfall(Enum):
+    """Why a question has nobody to ask."""
+
+    full_weeks = auto()
+    unlikely = auto()
+    nobody_left = auto()
+
+
+@dataclass(frozen=True)
+class Choice:
+    # By question, the first choice first.
+    users: dict[str, list[Candidate]]
+    shortfalls: Counter[Shortfall]
+
+
+def has_offered(member: Member) -> bool:
+    """Such a user is considered for every question, however little they have posted lately."""
+    return member.role is Role.volunteer or member.address is not None
+
+
+def choose(
+    questions: pl.DataFrame,
+    candidates: Mapping[str, Sequence[Candidate]],
+    availability: Availability,
+    *,
+    now: datetime,
+    least_chance: float,
+    each: int,
+    among: Collection[str] | None = None,
+) -> Choice:
+    """Up to `each` users for `questions`, which have `id`, `already_asked` and what `about_any` reads."""
+    users = {one.user for id in questions["id"] for one in candidates.get(id, ())}
+    weeks = {user: availability.week(user) for user in users if among is None or user in among}
+    subjects = {user: some for user in weeks if (some := availability.member(user).subjects)}
+    theirs = {user: set(questions.filter(about_any(some))["id"]) for user, some in subjects.items()}
+
+    def may_ask(one: Candidate, question: str) -> bool:
+        if one.user not in weeks or weeks[one.user].absence:
+            return False
+        if one.user in theirs and question not in theirs[one.user]:
+            return False
+        # The router also ranks users who have only asked.
+        is_around = one.last_active is not None and now - one.last_active <= timedelta(GONE_DAYS)
+        return (is_around and one.has_answered) or has_offered(availability.member(one.user))
+
+    possible = [
+        [one for one in candidates.get(id, ()) if one.user not in asked and may_ask(one, id)]
+        for id, asked in questions["id", "already_asked"].iter_rows()
+    ]
+    likely = [[one for one in some if one.chance >= least_chance] for some in possible]
+    chosen = _share_out(likely, weeks, each)
+    shortfalls = Counter(
+        Shortfall.full_weeks if some else Shortfall.unlikely if anyone else Shortfall.nobody_left
+        for anyone, some, taken in zip(possible, likely, chosen, strict=True)
+        if not taken
+    )
+    return Choice(dict(zip(questions["id"], chosen, strict=True)), shortfalls)
+
+
+def _share_out(likely: list[list[Candidate]], weeks: Mapping[str, Week], each: int) -> list[list[Candidate]]:
+    turns = {user: week.turn for user, week in weeks.items()}
+    worths = [
+        {one.user: max(one.chance, _SMALLEST_CHANCE) * _TURN_WEIGHT ** turns[one.user] for one in some}
+        for some in likely
+    ]
+    room = {user: week.room for user, week in weeks.items()}
+    last_resorts = {user for user, turn in turns.items() if turn >= Turn.busy}
+    chosen = assign(worths, room, each, last_resorts)
+    return [
+        sorted((one for one in some if one.user in taken), key=lambda one: turns[one.user])
+        for some, taken in zip(likely, chosen, strict=True)
+    ]
