@@ -23,6 +23,8 @@ class ThreadPost:
     name: str | None
     posted: datetime
     url: str | None
+    # As its source gave it.
+    body: str | None
     passages: list[Passage]
     links: list[str]
     score: int | None
@@ -90,6 +92,6 @@ def _shown(post: dict[str, Any], judgement: tuple[Any, ...]) -> ThreadPost:
         passages=passages(post["body"]),
         links=read_body(post["body"]).links,
         by_asker=post["author"] is not None and post["author"] == post["asker"],
-        **{name: post[name] for name in ("posted", "url", "score", "accepted", "is_answer")},
+        **{name: post[name] for name in ("posted", "url", "body", "score", "accepted", "is_answer")},
         **dict(zip(("probability", "rank", "reasons"), judgement, strict=False)),
     )

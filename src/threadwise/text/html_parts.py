@@ -39,6 +39,10 @@ def opens_as_html(text: str) -> bool:
     return _OPENS_AS_HTML.match(text) is not None
 
 
+def is_tag(name: str) -> bool:
+    return _INLINE_TAG.match(f"<{name}>") is not None or _BLOCK_TAG.match(f"<{name}>") is not None
+
+
 def has_tags(text: str) -> bool:
     return _SURE_TAG.search(text) is not None
 

@@ -34,6 +34,11 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
+def is_digest(id: str) -> bool:
+    """Whether a post's id, with any site's prefix, is that of a mail. A long number is another source's."""
+    return re.fullmatch(r"(?:.*:)?(?!\d+$)[0-9a-f]{16}", id) is not None
+
+
 def id_field(message: Message, name: str) -> str:
     """A header as ids are made from it, which no guess at its encoding may change."""
     return " ".join(_bytes(message, name).decode(errors="replace").split())[:10_000]

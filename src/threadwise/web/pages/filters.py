@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from threadwise.posts import to_time
 from threadwise.present import words
+from threadwise.present.bodies import as_posted
 from threadwise.present.faq import asked, burst_text
 from threadwise.present.findings import finding_text
 from threadwise.present.similar import words_only_text
@@ -66,6 +67,7 @@ FILTERS = {
         *(words.web_address, words.who, words.number, words.percent, words.points, words.day, words.span),
         *(words.ago, words.wait, words.waited, words.status, words.sentence, words.counted, words.replies),
         *(in_query, words.moment),
+        as_posted,
         *(with_code, outline, finding_text, words.marked, words.excerpt, asked, burst_text, words_only_text),
     )
 }
