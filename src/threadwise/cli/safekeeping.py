@@ -90,7 +90,9 @@ def forget(
         user, no_id = found.user or who, found.user is None
     done = community.forget(user, no_id=no_id)
     if format is Format.table:
-        quoted = f", and quotations of them in {counted(done.quotations, 'post')}" * bool(done.quotations)
+        quoted = f", and quotations or mentions of them in {counted(done.quotations, 'post')}" * bool(
+            done.quotations
+        )
         erased = f"Erased {who}: {_posts(done.questions, done.replies)}{quoted}."
         opening = (
             f"Nothing was left to erase: {who} was erased already." if done.was_erased_already else erased

@@ -30,7 +30,7 @@ class Forgotten:
     name: str | None
     questions: int
     replies: int
-    # How many of other people's posts lost a quotation of them.
+    # How many of other people's posts lost a quotation or a mention of them.
     quotations: int
     was_erased_already: bool
     refitted: bool

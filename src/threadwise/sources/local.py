@@ -14,7 +14,10 @@ from threadwise.sources.tables.together import Tables
 from threadwise.sources.unread import refuse_by_name
 
 _XML_DUMP = re.compile(rb"(?:\s|<\?xml.*?\?>|<!--.*?-->)*<(?:!DOCTYPE )?posts", re.I | re.S)
-_KINDS = "a Stack Exchange dump, a table (CSV, TSV, xlsx, JSON Lines, Parquet), mail or saved forum threads"
+_KINDS = (
+    "a Stack Exchange dump, a table (CSV, TSV, xlsx, JSON Lines, Parquet), mail, a chat's export "
+    "or saved forum threads"
+)
 _BY_SUFFIX = {
     ".parquet": TableReader.parquet,
     **dict.fromkeys((".xlsx", ".ods"), TableReader.workbook),
@@ -52,6 +55,10 @@ def _unpacked_source(path: Path, options: TableOptions, include_private: bool) -
         raise ThreadwiseError(f"{path} is empty. Save or download it again.")
     if path.is_file() and (table := _table(path, opening, options)):
         return table
+    if (path.is_dir() or plain.startswith((b"{", b"["))) and (
+        export := _export(path, options, include_private)
+    ):
+        return export
     if path.is_dir() or suffix_of(path) in (".7z", ".xml") or _XML_DUMP.match(plain):
         from threadwise.sources.dump.source import dump_source
 
@@ -91,6 +98,12 @@ def _text_table(path: Path, opening: bytes, options: TableOptions) -> Table | No
     if re.search(rb"[,;\t|]", plain) and not re.search(rb"[\1-\10]", plain):
         return Table(str(path), lambda reader: reader.delimited(path), options, TEXT_OPTIONS)
     return None
+
+
+def _export(path: Path, options: TableOptions, include_private: bool) -> Source | None:
+    from threadwise.sources.chat.source import chat_source
+
+    return chat_source(path, include_private=include_private)
 
 
 def _saved_threads(path: Path, options: TableOptions, include_private: bool) -> Source | None:

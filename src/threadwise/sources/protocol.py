@@ -1,7 +1,7 @@
 """What every source gives the store."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -37,6 +37,10 @@ class Batch:
     links: pl.DataFrame | None = None
     # The posts are Stack Exchange's, where every reply is posted as an answer.
     stack_exchange: bool = False
+    # For questions that may be replies after all, the post whose thread each is in if that one is stored.
+    maybe_replies: Mapping[str, str] = field(default_factory=dict)
+    # It is one of several files that are read as one, and others of them have posts.
+    may_be_empty: bool = False
 
 
 class Source(Protocol):

@@ -72,9 +72,10 @@ def recognise_all(
     join_up([reader for reader in map(_unpacked, readers) if isinstance(reader, Table)])
     if len(readers) < 2:
         return readers
+    from threadwise.sources.chat.source import read_together
     from threadwise.sources.mail.files import threaded_together
 
-    return threaded_together(readers)
+    return read_together(threaded_together(readers))
 
 
 def is_numbered_apart(reader: Source) -> bool | None:
@@ -91,9 +92,12 @@ def is_dump(reader: Source) -> bool:
 
 def reads_all_or_fails(reader: Source) -> bool:
     """Whether its `problems` are only notes on how it was read. Other sources' tell what they left unread."""
+    from threadwise.sources.chat.source import Chat
     from threadwise.sources.mail.files import Archives
 
     inner = _unpacked(reader)
+    if isinstance(inner, Chat):
+        return inner.is_whole
     return (
         not inner.notes
         if isinstance(inner, Tables)

@@ -30,29 +30,31 @@ def refuse_chat_table(header: Sequence[str], name: str) -> None:
     if list(header[:4]) == ["AuthorID", "Author", "Date", "Content"]:
         raise ThreadwiseError(
             f"{name} is a Discord export in CSV, which has no message ids and does not say what replies to "
-            f"what. Export the channel as JSON, which has both, and turn that into {_AS_TABLE}."
+            "what. Export the channel as JSON, and import that."
         )
     if set(header) == {"id", "sender_full_name", "timestamp", "content"}:
-        raise _not_read(name, "Zulip")
+        raise _only_a_part(name, "a Zulip archive", "stream_index.json")
 
 
 def refuse_chat_json(item: Any, name: str) -> None:
+    """Read as a table, a part of an export would lose its threads, and might be of direct messages."""
     if not isinstance(item, dict):
         return
     if "guild" in item and "messages" in item:
-        service = "Discord"
-    elif "chats" in item or (
+        raise ThreadwiseError(f"{name} is not as DiscordChatExporter writes it. Export it again, as JSON.")
+    if "zerver_message" in item or "zerver_realm" in item:
+        raise _only_a_part(name, "a Zulip export", "realm.json and its messages")
+    if "ts" in item and item.get("type") == "message" and "id" not in item:
+        raise _only_a_part(name, "a Slack export", "channels.json")
+    if "chats" in item or (
         "messages" in item and str(item.get("type")).endswith(("group", "_chat", "channel"))
     ):
-        service = "Telegram"
-    elif "ts" in item and item.get("type") == "message" and "id" not in item:
-        service = "Slack"
-    else:
-        return
-    raise _not_read(name, service)
+        raise ThreadwiseError(
+            f"{name} is a Telegram export, which Threadwise does not read. Turn it into {_AS_TABLE}."
+        )
 
 
-def _not_read(name: str, service: str) -> ThreadwiseError:
+def _only_a_part(name: str, export: str, mark: str) -> ThreadwiseError:
     return ThreadwiseError(
-        f"{name} is a {service} export, which Threadwise does not read. Turn it into {_AS_TABLE}."
+        f"{name} is only a part of {export}. Import the whole archive, or the folder that holds {mark}."
     )

@@ -1,4 +1,4 @@
-"""Cutting quotations of forgotten users from other people's posts, stored or arriving."""
+"""Cutting quotations and mentions of forgotten users from other people's posts, stored or arriving."""
 
 from collections.abc import Iterable
 
@@ -10,10 +10,12 @@ from threadwise.store.digests import Digests
 from threadwise.store.erased_digests import Trace, keep, known
 from threadwise.store.rows import AMONG, BODY, as_json
 from threadwise.text.markup import read_body
+from threadwise.text.mentions import without_mentions
 from threadwise.text.quotations import SIGNS_OF_QUOTING, blocks, phrases, without_blocks, without_quotations
 
 # A post's id, thread and body.
 Written = tuple[str, str, str | None]
+_SIGNS = [*SIGNS_OF_QUOTING, "@"]
 
 
 class ErasedQuotations:
@@ -44,10 +46,10 @@ class ErasedQuotations:
     def cut_from_stored(self) -> int:
         """Returns how many posts that changed."""
         database = self._database
-        signs = " OR ".join(["instr(char(10) || lower(body), ?)"] * len(SIGNS_OF_QUOTING))
+        signs = " OR ".join(["instr(char(10) || lower(body), ?)"] * len(_SIGNS))
         query = f"SELECT position, id, body FROM bodies JOIN posts USING (position) WHERE {signs}"
         with database.reading() as connection:
-            quoting = connection.execute(query, SIGNS_OF_QUOTING)
+            quoting = connection.execute(query, _SIGNS)
             cut = [
                 (position, text) for position, id, body in quoting if (text := self._cut(id, body)) != body
             ]
@@ -66,7 +68,7 @@ class ErasedQuotations:
             if id not in stored:
                 self._keep(id, blocks(body))
         bodies = posts["body"]
-        rows = ("\n" + bodies).str.contains_any(SIGNS_OF_QUOTING, ascii_case_insensitive=True).arg_true()
+        rows = ("\n" + bodies).str.contains_any(_SIGNS, ascii_case_insensitive=True).arg_true()
         cut = [self._cut(id or "", body) or None for id, body in posts[rows].select("id", "body").iter_rows()]
         return bodies.clone().scatter(rows, pl.Series(cut, dtype=pl.String)) if cut else bodies
 
@@ -77,7 +79,7 @@ class ErasedQuotations:
             return not name.isdigit() and bool(known(database, [digests.name(name), digests.user(name)]))
 
         body = without_blocks(body, lambda block: bool(known(database, [digests.quotation(post, block)])))
-        return without_quotations(body, is_their_name)
+        return without_mentions(without_quotations(body, is_their_name), is_their_name)
 
     def _keep(self, post: str, quoted: list[str]) -> None:
         keep(self._database, Trace.quotation, (self._digests.quotation(post, block) for block in quoted))

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 import polars as pl
@@ -12,6 +12,7 @@ from threadwise.sources.protocol import Batch
 from threadwise.sources.screening import REPEATED, leave_out, require_columns, screen, with_marks
 from threadwise.store.changes import delete_posts, last_change, touch_threads
 from threadwise.store.connections import Connections
+from threadwise.store.doubtful_questions import under_stored_threads
 from threadwise.store.erasures import Erasures
 from threadwise.store.identity import STORED, refuse_other_posts
 from threadwise.store.links import add_links
@@ -93,6 +94,8 @@ class Merge:
         connection.execute("CREATE TEMP TABLE met (position INTEGER PRIMARY KEY)")
 
     def add(self, batch: Batch) -> None:
+        if batch.maybe_replies:
+            batch = replace(batch, posts=under_stored_threads(self._database, batch, self._site.prefix))
         batch = self._site.own_batch(batch)
         is_plain = not self._erasures and "account" not in batch.posts.columns
         if batch.posts.height >= _BULK_ROWS and is_plain and not self._last_position:

@@ -44,7 +44,9 @@ def _pull(database: Connections, one: Pull, tally: Tally, transaction: ExitStack
     cursor = None if one.from_start else cursor
     met, skipped, problems = tally.posts_met(), tally.skipped.copy(), len(tally.problems)
     placement = delivery = merge = None
+    may_be_empty = was_synced
     for batch in one.source.batches(cursor):
+        may_be_empty |= batch.may_be_empty
         tally.skipped.update(batch.skipped)
         tally.problems += batch.problems
         if STACK_EXCHANGE.fullmatch(one.source.site or ""):
@@ -72,7 +74,7 @@ def _pull(database: Connections, one: Pull, tally: Tally, transaction: ExitStack
     if placement and one.is_dump:
         sources.note_dump(one.name, placement.site.number)
     skipped = tally.skipped - skipped
-    if not was_synced and tally.posts_met() == met and not skipped[FORGOTTEN] + skipped[DELETED_HERE]:
+    if not may_be_empty and tally.posts_met() == met and not skipped[FORGOTTEN] + skipped[DELETED_HERE]:
         raise no_posts_error(one.name, skipped, tally.problems[problems:])
 
 

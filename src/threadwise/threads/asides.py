@@ -6,6 +6,7 @@ import polars as pl
 
 from threadwise.posts import IS_QUESTION
 from threadwise.text.markup import read_body
+from threadwise.text.mentions import with_mentions_as
 from threadwise.threads.bots import is_bot
 
 _LONGEST = 1_500
@@ -57,7 +58,7 @@ def _says_nothing(source: str | None) -> bool:
     """Whether a body is no more than "@ann could you take a look?", "cc @bob" or "Welcome to the forum!"."""
     if source is None:
         return False
-    body = read_body(source)
+    body = read_body(with_mentions_as(source, "@user"))
     text = " ".join(body.text.lower().split())
     # A forum links each mention to its user's page. Any other link may be the answer.
     points = any(not _USER_PAGE.search(link) for link in body.links)

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from threadwise.threads.evidence import Evidence
-from threadwise.threads.post_text import PostText, read_post, with_title
+from threadwise.threads.post_text import PostText, read_on, read_post, with_title
 from threadwise.threads.stream import Flags, Floats, Rows
 
 _GRAIN = 1 << 20
@@ -23,20 +23,22 @@ class Conversation:
     posts: pl.DataFrame
     texts: list[PostText]
     evidence: Evidence
+    # The row at which each post's turn began. Within a run, a post's text is that of the run so far.
+    start: Rows
 
     @classmethod
-    def of(cls, posts: pl.DataFrame) -> Self:
+    def of(cls, posts: pl.DataFrame, continues: pl.Series | None = None) -> Self:
         """From the posts of a frame from `in_threads`, with each thread's rows together."""
         texts = [read_post(body) for body in posts["body"].to_list()]
         headings = posts.select(pl.when(pl.col("parent_id").is_null()).then(pl.col("title", "category")))
         for row, title in enumerate(headings["title"].to_list()):
             if title:
                 texts[row] = with_title(texts[row], title)
-        return cls(
-            posts,
-            texts,
-            Evidence.of(texts, headings["title"].to_list(), headings["category"].to_list()),
-        )
+        start = np.arange(posts.height)
+        for row in () if continues is None else continues.arg_true():
+            texts[row], start[row] = read_on(texts[row - 1], texts[row]), start[row - 1]
+        titles, categories = (column.to_list() for column in headings[start])
+        return cls(posts, texts, Evidence.of(texts, titles, categories), start)
 
     @cached_property
     def is_reply(self) -> Flags:
@@ -50,6 +52,11 @@ class Conversation:
     def question(self) -> Rows:
         """The row of each post's question."""
         return np.maximum.accumulate(np.where(self.is_reply, 0, self.row))
+
+    @cached_property
+    def opening(self) -> Rows:
+        """The row that has all of the question so far, which a run may have added to."""
+        return np.maximum.accumulate(np.where(self.start == self.question, self.row, 0))
 
     @cached_property
     def voice(self) -> Rows:
@@ -71,8 +78,9 @@ class Conversation:
 
     @cached_property
     def roles(self) -> Floats:
-        """(posts, 2): `by_asker` and `by_other`, as numbers."""
-        return np.column_stack([self.by_asker, self.by_other]).astype(np.float64)
+        """(posts, 2): `by_asker` and `by_other`, as numbers. A run counts once."""
+        begins = self.start == self.row
+        return np.column_stack([self.by_asker & begins, self.by_other & begins]).astype(np.float64)
 
     @cached_property
     def nameless(self) -> Flags:

@@ -24,7 +24,7 @@ class Facts(NamedTuple):
     bot: bool
     aside: bool
     announces: bool
-    # An accepted reply, or a question whose title says that it is solved.
+    # An accepted reply, or a question that its title or its site says is solved.
     marked: bool
     label: bool | None
     # The status that someone gave the thread while this was its last post.
@@ -45,10 +45,23 @@ class Course:
     status: Status = Status.open
     confidence: float = 1.0
     decided_by: str = ""
+    # The `belief` and `status` from before the present turn, and the post of it that is an answer.
+    before_turn: tuple[Sequence[float], Status] = ((1, 0, 0, 0), Status.open)
+    answered_in_turn: str | None = None
 
     def take(self, post: Facts, step: Step) -> bool:
-        """Move on by one post, and say whether it is an answer."""
-        before = self.status
+        """Move on by one post, and say whether it is an answer. A turn has at most one."""
+        if step.run_moves is None:
+            self.before_turn, self.answered_in_turn = (self.belief, self.status), None
+        answers = self._take(post, step) and not self.answered_in_turn
+        if answers:
+            self.answered_in_turn = post.id
+        if self.answered_in_turn and self.status == Status.answered:
+            self.decided_by = self.answered_in_turn
+        return answers
+
+    def _take(self, post: Facts, step: Step) -> bool:
+        before = self.before_turn[1]
         if not post.aside or post.marked or post.label:
             self._believe(post, step)
             self._conclude(post)
@@ -63,8 +76,6 @@ class Course:
         else:
             # The reply that gets a thread its first answer is one, whatever its words alone suggest.
             answers = step.attempts or (before in _UNANSWERED and self.status == Status.answered)
-        if answers and self.status == Status.answered:
-            self.decided_by = post.id
         return answers
 
     def _believe(self, post: Facts, step: Step) -> None:
@@ -78,6 +89,10 @@ class Course:
         self.all_refused = post.label is False and self.all_refused is not False
         moves = _without_answering(step.moves) if post.label is False else step.moves
         self.belief = _moved(self.belief, moves)
+        if step.run_moves is not None:
+            # "Thanks!" must hide neither the trouble before it nor the question after it.
+            as_one = _moved(self.before_turn[0], step.run_moves)
+            self.belief = max(as_one, self.belief, key=lambda belief: belief[_OPEN])
         if post.label:
             self.belief = _moved(self.belief, ANSWERS)
         if self.all_refused:

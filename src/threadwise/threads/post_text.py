@@ -57,6 +57,14 @@ def read_prose(text: str, *other_forms: int) -> PostText:
     return PostText(text, said, Forms(len(text), said.count(b"@"), *other_forms))
 
 
+def read_on(earlier: PostText, later: PostText) -> PostText:
+    """Two posts as if they had been one."""
+    # The middle is never read, and would make a long run quadratic.
+    ends = earlier.text[:_OPENING] + earlier.text[_OPENING:][-_CLOSE:]
+    whole = read_prose(f"{ends}\n\n{later.text}".strip())
+    return whole._replace(forms=Forms._make(map(sum, zip(earlier.forms, later.forms, strict=True))))
+
+
 def with_title(post: PostText, title: str) -> PostText:
     return PostText(f"{title}\n\n{post.text}", [*tokens(title), b".", *post.tokens], post.forms)
 

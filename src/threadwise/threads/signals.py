@@ -12,7 +12,7 @@ _LONGEST_WAIT, _MOST_REPLIES = 24 * 90, 6
 
 def purpose_signals(talk: Conversation, scores: Floats) -> Floats:
     """Whether a thread seeks help shows in its first post, and then in how people take it."""
-    tells, comments = scores[talk.question, SCORES.index("tells")], scores[:, SCORES.index("comments")]
+    tells, comments = scores[talk.opening, SCORES.index("tells")], scores[:, SCORES.index("comments")]
     heard = talk.roles * ~talk.foreign[:, None]
     replies = talk.running_sum(heard)
     taken = talk.running_sum(heard * comments[:, None])
@@ -21,7 +21,7 @@ def purpose_signals(talk: Conversation, scores: Floats) -> Floats:
 
 def turn_signals(talk: Conversation, scores: Floats) -> Floats:
     """What a post says and how it is built, who spoke before it, and how long ago."""
-    before = np.maximum(talk.row - 1, talk.question)
+    before = np.maximum(talk.start - 1, talk.question)
     hours = talk.posts["posted"].dt.epoch("s").to_numpy() / 3600
     return np.column_stack(
         [
@@ -31,7 +31,7 @@ def turn_signals(talk: Conversation, scores: Floats) -> Floats:
             before == talk.question,
             talk.by_asker[before],
             talk.voice == talk.voice[before],
-            talk.voice == talk.row,
+            talk.voice == talk.start,
             np.log1p(np.minimum(hours - hours[before], _LONGEST_WAIT)) / 3,
             np.log1p(np.minimum(hours - hours[talk.question], _LONGEST_WAIT) / 24) / 3,
             np.ones(len(scores)),

@@ -29,6 +29,8 @@ class Step(NamedTuple):
     attempts: bool
     # The chance that the thread seeks no help, or None where the post says nothing of that.
     tells: float | None = None
+    # If it continues a run: the moves of all the run so far, read as one post.
+    run_moves: Moves | None = None
 
 
 _PASSED_OVER = Step(STAYS, False)
@@ -38,16 +40,26 @@ IS_READ = ~pl.col("answers_only") & ~pl.col("aside") & (IS_QUESTION | pl.col("bo
 
 
 def steps(model: StatusModel, posts: pl.DataFrame) -> Iterator[Step]:
-    """A step for each row of a frame from `by_thread` that has the columns of `IS_READ`."""
-    read = _read_steps(model, posts.filter(IS_READ))
+    """A step for each row of a frame from `by_thread` that has `continues` and the columns of `IS_READ`."""
+    read = _with_runs(model, posts.filter(IS_READ))
     for is_read, is_silent in posts.select(read=IS_READ, silent=IS_QUESTION | pl.col("aside")).iter_rows():
         yield next(read) if is_read else _PASSED_OVER if is_silent else _POSTED_AS_ANSWER
 
 
-def _read_steps(model: StatusModel, posts: pl.DataFrame) -> Iterator[Step]:
-    talk = Conversation.of(posts)
+def _with_runs(model: StatusModel, posts: pl.DataFrame) -> Iterator[Step]:
+    alone = list(_read_steps(model, Conversation.of(posts)))
+    some = posts.with_row_index("row").filter(pl.col("continues").any().over("thread"))
+    if some.height:
+        joined = _read_steps(model, Conversation.of(some, some["continues"]))
+        for (row, continues), run in zip(some.select("row", "continues").iter_rows(), joined, strict=True):
+            if continues:
+                alone[row] = run._replace(moves=alone[row].moves, run_moves=run.moves)
+    return iter(alone)
+
+
+def _read_steps(model: StatusModel, talk: Conversation) -> Iterator[Step]:
     odds = model.odds(talk)
-    unread = talk.foreign | posts["body"].is_null().to_numpy()
+    unread = talk.foreign | talk.posts["body"].is_null().to_numpy()
     tells = np.where(unread[talk.question], 0, probability(odds.tells)).tolist()
     judged = zip(
         shares(odds.moves).tolist(),
@@ -59,4 +71,6 @@ def _read_steps(model: StatusModel, posts: pl.DataFrame) -> Iterator[Step]:
         if is_unread:
             attempts = may_answer(talk.texts[row])
             moves = _LIKELY_NEEDS if talk.by_asker[row] else _LIKELY_ANSWERS if attempts else STAYS
+        if talk.opening[row] == row:
+            moves = STAYS
         yield Step(moves, attempts, tells[row])

@@ -9,6 +9,7 @@ from threadwise.threads.asides import mark_asides
 from threadwise.threads.conversation import by_thread
 from threadwise.threads.course import Course, Facts
 from threadwise.threads.model import StatusModel
+from threadwise.threads.runs import mark_runs
 from threadwise.threads.status import TURNS
 from threadwise.threads.steps import steps
 from threadwise.threads.titles import ANNOUNCES_IN_TITLE, SOLVED_IN_TITLE
@@ -61,6 +62,7 @@ def _follow(
     model: StatusModel, posts: pl.DataFrame, corrected: dict[str, str]
 ) -> Iterator[tuple[object, ...]]:
     posts = mark_asides(posts).with_columns(pl.col("bot", "aside") & ~pl.col("answers_only"))
+    posts = mark_runs(posts, corrected)
     known = posts.select(
         "id",
         is_question=IS_QUESTION,
@@ -68,7 +70,7 @@ def _follow(
         bot="bot",
         aside="aside",
         announces=ANNOUNCES_IN_TITLE & ~pl.col("answers_only"),
-        marked=pl.when(IS_QUESTION).then(SOLVED_IN_TITLE).otherwise("accepted").fill_null(False),
+        marked=(IS_QUESTION & SOLVED_IN_TITLE) | pl.col("accepted").fill_null(False),
         label=pl.when(~IS_QUESTION).then("is_answer"),
     )
     for row, step in zip(known.iter_rows(), steps(model, posts), strict=True):

@@ -116,8 +116,9 @@ class Table:
             threads_are_questions=names_questions(reader.names),
         )
         if {"accepted", "parent_id"} <= set(facts.columns):
-            # Some tables mark a question that has an accepted reply.
-            is_question = pl.col("parent_id").is_null() & pl.col("accepted")
+            # Some tables mark a question that has an accepted reply. A closed one was closed as solved.
+            is_open = pl.col("closed").ne_missing(True) if "closed" in facts.columns else True
+            is_question = pl.col("parent_id").is_null() & pl.col("accepted") & is_open
             facts = facts.with_columns(accepted=pl.when(~is_question).then("accepted"))
         return with_hidden_deleted(facts)
 
