@@ -10,11 +10,11 @@ from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
-from real_data import real_posts
+from real_data import real_posts, routing_period
 
 from threadwise.evaluation.metrics import DEPTH, METRICS, question_metrics
-from threadwise.evaluation.splits import Period, Sample, replay_sample
-from threadwise.posts import between, in_threads, replies_are_all_answers, to_time
+from threadwise.evaluation.splits import Sample, replay_sample
+from threadwise.posts import between, in_threads, replies_are_all_answers
 from threadwise.routing.live.learning import learn_ranker
 from threadwise.routing.live.ranker import Ranker, columns_of
 from threadwise.routing.live.router import LiveRouter
@@ -25,12 +25,6 @@ from threadwise.routing.protocol import questions_of
 from threadwise.threads.answers import with_answers_when_posted
 from threadwise.topics.settings import TopicSettings
 
-# Where validation begins, and where the test does.
-SPLITS = {
-    "physics": ("2016-03-01", "2016-07-01"),
-    "onstartups": ("2011-10-01", "2012-08-01"),
-    "urho3d": ("2017-07-01", "2019-07-01"),
-}
 CHANCE_BANDS = (0.03, 0.06, 0.12, 0.25)
 
 
@@ -105,16 +99,14 @@ def report_calibration(router: LiveRouter, sample: Sample) -> None:
     print("  chance given/share who answered:", *pairs)
 
 
-for name, (validation, test) in SPLITS.items():
-    split, until = (
-        (to_time(validation), to_time(test)) if "--validation" in sys.argv else (to_time(test), None)
-    )
-    whole = in_threads(real_posts(name)).filter(between("posted", None, until))
-    sample = replay_sample(whole, Period(None, split, until))
+for name in ("physics", "onstartups", "urho3d"):
+    period = routing_period(name, validation="--validation" in sys.argv)
+    whole = in_threads(real_posts(name)).filter(between("posted", None, period.until))
+    sample = replay_sample(whole, period)
     posts = (
         sample.posts if replies_are_all_answers(sample.training) else with_answers_when_posted(sample.posts)
     )
-    print(f"{name}: {sample.questions.height:,} questions from {split:%F}")
+    print(f"{name}: {sample.questions.height:,} questions from {period.split:%F}")
     router = fit_router("live", posts.head(sample.training.height), TopicSettings())
     assert isinstance(router, LiveRouter)
     report_groups(router, posts.slice(sample.training.height), sample)

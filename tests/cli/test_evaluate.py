@@ -24,6 +24,12 @@ def test_routing_tests_live_beside_recent_and_writes_its_rankings(cli, tmp_path)
     assert not (tmp_path / "community" / "models").exists()
 
 
+def test_after_tests_only_the_questions_that_waited_and_says_so(cli):
+    shown = cli("evaluate", "routing", "--split", SPLIT.date(), "--method", "recent", "--after", "12h").stdout
+    assert "Each had no answer after 12.0 h, and was routed then." in shown
+    assert 0 < int(shown.split()[0]) < 30
+
+
 def test_lists_of_settings_give_a_row_each_and_a_plot(cli, tmp_path):
     options = "--protocol paper --method ttea,lda --method random --topics 3,4 --min-posts 5,10 --sweeps 5"
     result = json.loads(
@@ -53,6 +59,10 @@ def test_topics_as_csv_and_a_plot(cli, tmp_path):
         ("routing --topics 10,many", "takes whole numbers"),
         ("routing --method tem,lda --rankings out.jsonl", "holds one run"),
         ("routing --protocol paper --refit-days 30", "fits once"),
+        ("routing --after soon", "not a length of time"),
+        ("routing --after 2d", "Shorten --after"),
+        ("routing --after 999d", "from 0 to 365 days"),
+        ("routing --after 1h --protocol paper", "Leave out --after"),
         ("experts --runs 0", "--runs is 0"),
         ("routing --plot out.gif", ".png, .svg, .html"),
         ("routing --rankings missing/out.jsonl", "a folder that exists"),

@@ -76,6 +76,13 @@ def _backtest_command(goal: Literal["answer", "best"]) -> Callable[..., None]:
         since: Since = None,
         split: Split = None,
         until: Until = None,
+        after: Annotated[
+            str | None,
+            typer.Option(
+                metavar="TIME",
+                help="Test only questions still unanswered after this long, as in 24h, and route them then.",
+            ),
+        ] = None,
         topics: Topics = None,
         min_posts: MinPosts = None,
         runs: Runs = 1,
@@ -106,6 +113,7 @@ def _backtest_command(goal: Literal["answer", "best"]) -> Callable[..., None]:
             since=since,
             split=split,
             until=until,
+            after=after,
             runs=runs,
             cluster=cluster,
             refit_days=refit_days,

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from threadwise.cli.options import Format
 from threadwise.cli.output import print_frame, print_json, print_line, print_table
+from threadwise.present.words import wait
 
 if TYPE_CHECKING:
     import polars as pl
@@ -62,6 +63,8 @@ def _print_sample(result: "Backtest", sample: dict[str, int], figures: "pl.DataF
     questions, is_paper = sample["questions"], result.protocol == "paper"
     until = f" to {result.until:%F}" if result.until else " on"
     print_line(f"{questions:,} answered questions from {result.split:%F}{until}", "bold")
+    if result.after_hours:
+        print_line(f"Each had no answer after {wait(result.after_hours, 'hours')}, and was routed then.")
     regulars = f" with {sample['min_posts']:,} or more" if is_paper else ""
     print_line(
         f"Learned from {sample['training_posts']:,} earlier posts by {sample['users']:,} users{regulars}."

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
 from operator import call
 
@@ -22,6 +22,7 @@ from threadwise.topics.settings import TopicSettings
 # Every method is compared with this one, question by question.
 YARDSTICK = "recent"
 _SEEDLESS = ("recent", "bm25")
+_LONGEST_WAIT = timedelta(365)
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ class Plan:
     refit_days: int | None = None
     window_days: int | None = None
     keeps_rankings: bool = False
+    # Test only the questions that waited this long for an answer, and route them then.
+    after: timedelta = timedelta()
 
     def __post_init__(self) -> None:
         for option, value in (
@@ -47,6 +50,12 @@ class Plan:
                 raise ThreadwiseError(f"{option} is {value}, but must be from 1 to 100,000.")
         if self.protocol == "paper" and (self.refit_days or self.window_days):
             raise ThreadwiseError("The paper's protocol fits once. Leave out --refit-days and --window-days.")
+        if not timedelta() <= self.after <= _LONGEST_WAIT:
+            raise ThreadwiseError(f"--after must be from 0 to {_LONGEST_WAIT.days} days.")
+        if self.protocol == "paper" and self.after:
+            raise ThreadwiseError(
+                "The paper's protocol routes questions as they are asked. Leave out --after."
+            )
         if self.keeps_rankings and len(self.methods) * len(self.settings) * self.runs > 1:
             raise ThreadwiseError(
                 "--rankings holds one run. Give one --method, --topics and --min-posts, and no --runs."
@@ -72,6 +81,8 @@ class Backtest:
     since: datetime | None
     split: datetime
     until: datetime | None
+    # How long the test questions had waited when they were routed.
+    after_hours: float
     # One row, or under the paper's protocol one for each `min_posts`: `training_posts`, their `users`, test
     # `questions`, and how many of those `only_newcomers` answered, are `self_answered` and are `with_best`.
     samples: pl.DataFrame
@@ -105,6 +116,7 @@ def backtest(posts: pl.DataFrame, period: Period, plan: Plan, map: Mapper = map)
         period.since,
         period.split,
         period.until,
+        plan.after / timedelta(hours=1),
         described,
         pl.concat(figures),
         rankings,
@@ -116,7 +128,7 @@ def _trials(
 ) -> dict[int | None, tuple[Sample, Sequence[TopicSettings]]]:
     """Each sample, by the `min_posts` that chose it, and the settings to try on it."""
     if plan.protocol == "replay":
-        return {None: (replay_sample(posts, period), plan.settings)}
+        return {None: (replay_sample(posts, period, plan.after), plan.settings)}
     return {
         least: (
             paper_sample(posts, period, least),

@@ -68,6 +68,7 @@ class Sample:
     period: Period
     # All that methods may ever see, before the split and after it.
     posts: pl.DataFrame
+    # With `asked` as the time at which each is routed.
     questions: pl.DataFrame
     # `question` (a row of `questions`), `user`, `is_asker`, `is_best` and `is_newcomer`, for each answerer.
     answerers: pl.DataFrame
@@ -82,15 +83,25 @@ class Sample:
         return Corpus.learn(self.training.filter(_SIGNED) if self.protocol == "paper" else self.training)
 
 
-def replay_sample(posts: pl.DataFrame, period: Period) -> Sample:
-    """Every question from the split on that a known user other than its asker replied to."""
+def replay_sample(posts: pl.DataFrame, period: Period, after: timedelta = timedelta()) -> Sample:
+    """Every question from the split on that a known user other than its asker replied to.
+
+    With `after`, only those that waited at least so long for the first such reply.
+    """
     seen = posts.filter(between("posted", period.since, period.until))
     tested = posts.filter(between("asked", period.split, period.until))
-    replies = tested.filter(HELPS_ANOTHER)
-    questions = tested.filter(IS_QUESTION, pl.col("id").is_in(replies["thread"].implode()))
-    return Sample(
-        "replay", period, seen, questions, _answerers(questions, replies, seen.filter(HELPS_ANOTHER))
+    replies = tested.filter(HELPS_ANOTHER).filter(
+        (pl.col("posted") - pl.col("asked")).min().over("thread") >= after
     )
+    if replies.is_empty():
+        raise ThreadwiseError(
+            f"No question from {period.split:%F} on waited as long as --after for its first answer. "
+            "Shorten --after, or use an earlier --split."
+        )
+    questions = tested.filter(IS_QUESTION, pl.col("id").is_in(replies["thread"].implode()))
+    questions = questions.with_columns(pl.col("asked") + after)
+    answerers = _answerers(questions, replies, seen.filter(HELPS_ANOTHER))
+    return Sample("replay", period, seen, questions, answerers)
 
 
 def paper_sample(posts: pl.DataFrame, period: Period, min_posts: int) -> Sample:

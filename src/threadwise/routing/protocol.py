@@ -15,7 +15,10 @@ Goal = Literal["answer", "best"]
 
 @dataclass(frozen=True)
 class Question:
-    """A question to route. A router may use only posts from strictly before `asked`."""
+    """A question to route. A router may use only posts from strictly before `asked`.
+
+    If it knows a question of this `id` from earlier than that, it takes it to have waited since.
+    """
 
     asked: datetime
     title: str | None = None

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, get_args
 import polars as pl
 
 from threadwise.cluster.connection import connect
+from threadwise.durations import DurationLike, parse_duration
 from threadwise.errors import ThreadwiseError
 from threadwise.evaluation.splits import Needs, Period, Protocol
 from threadwise.posts import SCHEMA, TimeLike, between, in_threads, to_time
@@ -36,6 +37,7 @@ class Backtests:
         since: TimeLike | None = None,
         split: TimeLike | None = None,
         until: TimeLike | None = None,
+        after: DurationLike | None = None,
         runs: int = 1,
         refit_days: int | None = None,
         window_days: int | None = None,
@@ -45,6 +47,7 @@ class Backtests:
     ) -> "Backtest":
         """How well each method, and `recent`, finds who answered the questions asked from `split` on.
 
+        With `after`, such as "24h", only questions that waited so long for an answer count, routed then.
         `settings` are those of `fit`, but `topics` and `min_posts` may be lists.
         """
         from threadwise.evaluation.backtest import Plan, backtest
@@ -53,9 +56,8 @@ class Backtests:
         chosen = _names(methods) or ["live"]
         for method in chosen:
             check_method(method)
-        plan = Plan(
-            chosen, _grid(protocol, **settings), goal, protocol, runs, refit_days, window_days, rankings
-        )
+        grid, wait = _grid(protocol, **settings), parse_duration(after or "0")
+        plan = Plan(chosen, grid, goal, protocol, runs, refit_days, window_days, rankings, wait)
         posts, period = self._history("answers", since, split, until)
         with connect(cluster) as machines:
             return backtest(posts, period, plan, machines.map if machines else map)

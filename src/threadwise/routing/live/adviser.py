@@ -37,7 +37,7 @@ class Suggestion:
 @dataclass(frozen=True)
 class Candidate:
     user: str
-    # Of answering without being asked.
+    # Of answering without being asked. For a question that has waited, from now on and within two weeks.
     chance: float
     # None for someone who has never posted.
     last_active: datetime | None
@@ -62,7 +62,10 @@ class Advice:
 
 @dataclass(frozen=True)
 class Adviser:
-    """Sees every post up to and including `now`, and none later, whenever a question was asked."""
+    """Sees every post up to and including `now`, and none later, whenever a question was asked.
+
+    A question with the id of a stored one is ranked as having waited from its own time until `now`.
+    """
 
     router: LiveRouter
     now: datetime

@@ -1,11 +1,14 @@
 """Fitting a ranker to replayed questions, by listwise softmax loss."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from threadwise.routing.live.ranker import GOALS, Network, Ranker, log_shares
+from threadwise.routing.live.signals import CANDIDATES
 from threadwise.routing.live.tallies import Floats
 
 # With fewer answered questions than this, the fixed blend is used alone.
@@ -13,6 +16,14 @@ FEWEST_QUESTIONS = 100
 # Chances follow the newest questions alone, since how many people answer one drifts over the years.
 CALIBRATION_QUESTIONS = 1_000
 _HIDDEN, _BATCH, _EPOCHS, _RATE, _DECAY, _DROPOUT = 64, 64, 4, 0.007, 1.0, 0.1
+
+
+class Example(NamedTuple):
+    """One row of each array of `Examples`, for as many candidates as its question had."""
+
+    columns: Floats
+    met: NDArray[np.bool_]
+    weights: tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -24,6 +35,21 @@ class Examples:
     met: NDArray[np.bool_]  # (questions, goals, candidates): who answered, and who answered best
     weights: NDArray[np.float32]  # (questions, goals): zero where the goal has no known outcome
     answered: float  # the share of recent questions that got an answer
+
+    @classmethod
+    def of(cls, each: Iterable[Example], most: int, answered: float) -> "Examples":
+        columns = np.zeros((0, CANDIDATES, 1), np.float32)
+        present = np.zeros((most, CANDIDATES), np.bool_)
+        met = np.zeros((most, len(GOALS), CANDIDATES), np.bool_)
+        weights = np.zeros((most, len(GOALS)), np.float32)
+        size = 0
+        for size, one in enumerate(each, 1):
+            users = slice(len(one.columns))
+            if size == 1:
+                columns = np.zeros((most, CANDIDATES, one.columns.shape[1]), np.float32)
+            columns[size - 1, users], present[size - 1, users] = one.columns, True
+            met[size - 1, :, users], weights[size - 1] = one.met, one.weights
+        return cls(columns[:size], present[:size], met[:size], weights[:size], answered)
 
 
 def learn_ranker(examples: Examples) -> Ranker:
@@ -83,16 +109,20 @@ def _gradients(weights: list[Floats], inputs: Floats, blend: Floats, targets: Fl
 
 
 def _logistic_curve(logs: Floats, met: NDArray[np.bool_]) -> Floats:
-    """Platt scaling, by Newton's method, drawn towards taking the shares as they are."""
-    inputs = np.stack([logs, np.ones(len(logs))])
-    prior = np.array([1.0, 0.0])
-    curve = prior.copy()
-    for _ in range(25):
-        chances = 1 / (1 + np.exp(-curve @ inputs))
-        curvature = (inputs * (chances * (1 - chances))) @ inputs.T + 4 * np.eye(2)
-        step = np.linalg.solve(curvature, inputs @ (met - chances) - 4 * (curve - prior))
-        curve += step / max(np.abs(step).max(), 1)
-        if np.abs(step).max() < 1e-3:
-            break
+    """Platt scaling, drawn towards taking the shares as they are."""
+    curve = logistic_weights(np.column_stack([logs, np.ones(len(logs))]), met, np.array([1.0, 0.0]))
     # A higher score never means a lower chance.
     return curve.clip([0.1, -np.inf])
+
+
+def logistic_weights(inputs: Floats, met: NDArray[np.bool_], prior: Floats) -> Floats:
+    """Logistic regression on (cases, columns), by Newton's method, drawn towards the weights `prior`."""
+    weights = prior.copy()
+    for _ in range(25):
+        chances = 1 / (1 + np.exp(-inputs @ weights))
+        curvature = (inputs.T * (chances * (1 - chances))) @ inputs + 4 * np.eye(len(prior))
+        step = np.linalg.solve(curvature, (met - chances) @ inputs - 4 * (weights - prior))
+        weights += step / max(np.abs(step).max(), 1)
+        if np.abs(step).max() < 1e-3:
+            break
+    return weights

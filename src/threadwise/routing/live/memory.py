@@ -21,6 +21,8 @@ from threadwise.topics.model import TopicModel
 _ENCODED_AT_ONCE = 50_000
 _VISIT_GAP_DAYS = 0.3
 _FRESH_DAYS = 2
+# A question younger than this many days is ranked as a new one.
+_LEAST_WAIT = 1 / 24
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class Query:
     terms: Terms
     length: float
     topic: int
+    # The question's own row, if it has waited in the history.
+    row: int | None
 
 
 class Memory:
@@ -93,22 +97,26 @@ class Memory:
         return float(np.ceil(time)) if self.daily else time
 
     def query(self, question: Question, time: float) -> Query:
-        """Move to `time`, and read the question as if it were asked then."""
+        """Move to `time`, and read the question. One that is not in the history is new then."""
         words, titled = self.lexicon.words([question.title], [question.body])
         tags = self.lexicon.tags([(*question.tags, question.category)])
+        now = self.move_to(time)
+        row = self.history.rows.get(question.id) if question.id else None
         return Query(
-            now=self.move_to(time),
+            now=now,
             asker=self.history.user_numbers.get(question.asker, NOBODY),
             terms=self.lexicon.terms(words, titled, tags)[0],
             length=float(np.log1p(len(words.items))),
             topic=int(self.lexicon.topics(words, tags).argmax()),
+            row=self._if_waiting(row, now),
         )
 
-    def replayed(self, row: int) -> Query:
-        """Move to the time of the question at `row`, and read it."""
+    def replayed(self, row: int, time: float | None = None) -> Query:
+        """Move to `time`, or to that of the question at `row`, and read that question."""
         history = self.history
-        now = self.move_to(history.time[row])
-        return Query(now, history.user[row], history.terms[row], history.length[row], history.topic[row])
+        now = self.move_to(history.time[row] if time is None else time)
+        read = history.user[row], history.terms[row], history.length[row], history.topic[row]
+        return Query(now, *read, self._if_waiting(row, now))
 
     def weights(self, rows: Ids) -> NDArray[np.float32]:
         """How far each reply counts as an answer, which a settled accepted mark makes certain."""
@@ -130,6 +138,9 @@ class Memory:
         memory.habits.restore(state["habits"])
         memory.record.restore(state["record"])
         return memory
+
+    def _if_waiting(self, row: int | None, now: float) -> int | None:
+        return row if row is not None and now - self.history.time[row] >= _LEAST_WAIT else None
 
     def _measure_habits(self, rows: Ids) -> dict[str, NDArray[Any]]:
         history = self.history

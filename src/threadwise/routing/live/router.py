@@ -1,7 +1,7 @@
 """The live router."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from threading import RLock
 
 import numpy as np
@@ -12,6 +12,8 @@ from threadwise.routing.live.memory import Memory
 from threadwise.routing.live.ranker import GOALS, Ranker, columns_of
 from threadwise.routing.live.signals import CANDIDATES, Matching, recent_answers, signals_of
 from threadwise.routing.live.tallies import Floats
+from threadwise.routing.live.waiting import WaitingRanker, waiting_columns
+from threadwise.routing.live.waiting_training import learn_odds
 from threadwise.routing.protocol import Goal, Question, Ranking
 from threadwise.state import State
 from threadwise.text.bags import Ids
@@ -29,9 +31,10 @@ class Scored:
 class LiveRouter:
     """A `Router` that can be asked about any moment of the history it holds, from any thread."""
 
-    def __init__(self, memory: Memory, ranker: Ranker) -> None:
+    def __init__(self, memory: Memory, ranker: Ranker, waiting: WaitingRanker) -> None:
         self.memory = memory
-        self.ranker = ranker
+        # For new questions, and for those that have waited.
+        self.ranker, self.waiting = ranker, waiting
         # Asking moves the memory to the question's time, so even readers take turns.
         self.lock = RLock()
 
@@ -53,12 +56,17 @@ class LiveRouter:
             users = np.concatenate([users, np.setdiff1d(list(also), users)])
         if not len(users):
             return Scored(users, np.zeros(0), np.zeros(0))
+        has_waited = goal == "answer" and matching.query.row is not None
         if matching.is_blank:
             scores = np.log(recent_answers(self.memory, users, matching.query.now))
+        elif has_waited:
+            scores = self.waiting.ranker.scores(waiting_columns(matching, users, self.ranker))[:, 0]
         else:
             scores = self.ranker.scores(columns_of(signals_of(matching, users)))[:, GOALS.index(goal)]
         order = np.argsort(-scores, kind="stable")
-        return Scored(users[order], scores[order], self.ranker.chances(scores[order], goal))
+        users, scores = users[order], scores[order]
+        chances = self.waiting.chances(matching, scores) if has_waited else self.ranker.chances(scores, goal)
+        return Scored(users, scores, chances)
 
     def ranking(self, scored: Scored, limit: int) -> Ranking:
         names = self.memory.history.users
@@ -66,8 +74,13 @@ class LiveRouter:
         return Ranking(users, scored.scores[:limit].astype(np.float64))
 
     def to_state(self) -> State:
-        return {"memory": self.memory.to_state(), "ranker": self.ranker.to_state()}
+        return {name: getattr(self, name).to_state() for name in ("memory", "ranker", "waiting")}
 
     @classmethod
     def from_state(cls, state: State) -> "LiveRouter":
-        return cls(Memory.from_state(state["memory"]), Ranker.from_state(state["ranker"]))
+        memory, ranker = Memory.from_state(state["memory"]), Ranker.from_state(state["ranker"])
+        if "waiting" in state:
+            return cls(memory, ranker, WaitingRanker.from_state(state["waiting"]))
+        # A file from before waits were learned keeps its order until the next fit, with chances that fall.
+        uncorrected = replace(ranker, network=None, questions=0, answered=1)
+        return cls(memory, ranker, WaitingRanker(uncorrected, learn_odds(memory)))

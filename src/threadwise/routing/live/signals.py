@@ -70,7 +70,8 @@ class Matching:
     def candidates(self, most: int = CANDIDATES, *, proven: bool = False) -> Ids:
         """Users who posted lately or answered something alike, roughly the likeliest first.
 
-        `proven` leaves out those who have never answered anyone.
+        Those in the thread of a question that has waited are left out, and with `proven` so are those
+        who have never answered anyone.
         """
         history, end = self.memory.history, self.memory.habits.counted
         recent = slice(max(end - max(_RECENT_POSTS, 10 * most), 0), end)
@@ -84,6 +85,9 @@ class Matching:
         totals = np.bincount(_labels(users + 1), np.concatenate(shares))
         places = np.flatnonzero(totals > 0)
         places = places[(users[places] != NOBODY) & (users[places] != self.query.asker)]
+        if self.query.row is not None:
+            replies = history.postings.find(Field.THREAD, np.array([self.query.row]), end).rows
+            places = places[(users[places, None] != history.user[replies]).all(axis=1)]
         if proven:
             places = places[self.memory.habits.has_any(users[places], "answers")]
         order = np.argsort(-totals[places].astype(np.float32), kind="stable")
@@ -93,6 +97,9 @@ class Matching:
         history = self.memory.history
         numbers, weights = unpack(terms[terms != 0])
         rows, places, found = history.postings.find(field, numbers, self.memory.habits.counted, most)
+        if self.query.row is not None:
+            others = history.thread[rows] != self.query.row
+            rows, places, found = rows[others], places[others], found[others]
         overlap = found * (weights / FULL_WEIGHT)[places]
         age = (self.query.now - history.time[rows]).astype(np.float32)
         return Matches(rows, places, overlap, history.user[rows], age, len(numbers))
@@ -145,7 +152,7 @@ class _Reading:
         usual = self.habits["manner"].sum(axis=0) / (answers.sum() + 1e-6)
         leaning = (self.habits["manner"] - answers * usual) / (answers + 3)
         is_newcomer = query.asker == NOBODY or np.isinf(memory.habits.last_post[query.asker])
-        helped = self._sums(asker, _halved(asker.age, 3), _halved(asker.age, 60), np.ones(len(asker.age)))
+        helped = self._sums(asker, halved(asker.age, 3), halved(asker.age, 60), np.ones(len(asker.age)))
         # One row, or none for a newcomer.
         own = memory.habits.read(np.array([] if is_newcomer else [query.asker], np.intp), query.now)
         interests = own["written_direction"].sum(axis=0)
@@ -205,9 +212,9 @@ class _Reading:
     def _likeness(self, found: Matches) -> Floats:
         """Each user's part of all the overlap, and of that in the closest posts, over several spans."""
         closest = found.overlap * found.likeness() ** 2
-        year, month = _halved(found.age, 365), _halved(found.age, 21)
+        year, month = halved(found.age, 365), halved(found.age, 21)
         weights = [found.overlap * year, found.overlap * month, closest * year, closest * month]
-        weights.append(found.overlap * _halved(found.age, 2))
+        weights.append(found.overlap * halved(found.age, 2))
         totals = [weight.sum() + 1e-9 for weight in weights[:3]]
         return np.asarray(
             np.log1p(self._sums(found, *weights) / [*(1e-3 * total for total in totals), 0.003, 0.02])
@@ -218,7 +225,7 @@ class _Reading:
         found, size = self.matching.tags, len(self.users)
         tags = max(found.term_count, 1)
         cells = found.places * (size + 1) + self.slots[found.users]
-        counts = np.bincount(cells, _halved(found.age, 365), tags * (size + 1)).reshape(tags, -1)[:, :size]
+        counts = np.bincount(cells, halved(found.age, 365), tags * (size + 1)).reshape(tags, -1)[:, :size]
         expected = counts.sum(axis=1, keepdims=True) * answers / (answers.sum() + 1e-6)
         lift = np.log((counts + 0.5) / (expected + 0.5))
         smooth = np.log(((counts + 1e-6) / (expected + 1e-6) * answers + 15) / (answers + 15))
@@ -230,7 +237,7 @@ def _sizes(vectors: Floats) -> Floats:
     return np.asarray(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)))
 
 
-def _halved(age: Floats, half_life: float) -> Floats:
+def halved(age: Floats, half_life: float) -> Floats:
     return faded(age * np.float32(-0.693147 / half_life))
 
 

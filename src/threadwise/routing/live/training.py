@@ -10,12 +10,13 @@ from threadpoolctl import threadpool_limits
 
 from threadwise import progress
 from threadwise.posts import SETTLED_DAYS, has_time_of_day
-from threadwise.routing.live.learning import CALIBRATION_QUESTIONS, Examples, learn_ranker
+from threadwise.routing.live.learning import CALIBRATION_QUESTIONS, Example, Examples, learn_ranker
 from threadwise.routing.live.memory import Memory, merit_of
 from threadwise.routing.live.postings import Field
-from threadwise.routing.live.ranker import GOALS, columns_of
+from threadwise.routing.live.ranker import columns_of
 from threadwise.routing.live.router import LiveRouter
-from threadwise.routing.live.signals import CANDIDATES, Matching, Signals, signals_of
+from threadwise.routing.live.signals import Matching, Signals, signals_of
+from threadwise.routing.live.waiting_training import train_waiting
 from threadwise.text.bags import Ids
 from threadwise.topics.corpus import Corpus
 from threadwise.topics.model import TopicModel
@@ -43,8 +44,9 @@ def train_router(posts: pl.DataFrame, model: TopicModel, corpus: Corpus) -> Live
         memory = Memory.learn(posts, model, corpus, daily=not has_time_of_day(posts["posted"]))
         questions = training_questions(memory)
         ranker = learn_ranker(examples_of(memory, questions, replay(memory, questions)))
+        waiting = train_waiting(memory, ranker)
         memory.move_to(np.nextafter(memory.history.newest, np.inf))
-    return LiveRouter(memory, ranker)
+    return LiveRouter(memory, ranker, waiting)
 
 
 def remembered(posts: pl.DataFrame, corpus: Corpus) -> tuple[pl.DataFrame, Corpus]:
@@ -82,20 +84,8 @@ def replay(memory: Memory, questions: Ids) -> Iterator[Replayed]:
 
 
 def examples_of(memory: Memory, questions: Ids, replayed: Iterator[Replayed]) -> Examples:
-    columns = np.zeros((0, CANDIDATES, 1), np.float32)
-    present = np.zeros((len(questions), CANDIDATES), np.bool_)
-    met = np.zeros((len(questions), len(GOALS), CANDIDATES), np.bool_)
-    weights = np.zeros((len(questions), len(GOALS)), np.float32)
-    size = 0
-    for size, one in enumerate(replayed, 1):
-        values, users = columns_of(one.signals), slice(len(one.users))
-        if size == 1:
-            columns = np.zeros((len(questions), CANDIDATES, values.shape[1]), np.float32)
-        columns[size - 1, users], present[size - 1, users] = values, True
-        met[size - 1, :, users], weights[size - 1] = one.met, one.weights
-    return Examples(
-        columns[:size], present[:size], met[:size], weights[:size], _answered_share(memory, questions)
-    )
+    each = (Example(columns_of(one.signals), one.met, one.weights) for one in replayed)
+    return Examples.of(each, len(questions), _answered_share(memory, questions))
 
 
 def _best_replies(memory: Memory, replies: Ids) -> Ids:
