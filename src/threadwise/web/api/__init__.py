@@ -4,9 +4,11 @@ from fastapi import APIRouter
 
 from threadwise.web.api import (
     insights,
+    marks,
     posts,
     recurring,
     reference,
+    roster,
     routing,
     search,
     similar,
@@ -19,5 +21,18 @@ from threadwise.web.api.shapes import Failure
 router = APIRouter(
     prefix="/api", responses={"4XX": {"model": Failure, "description": "The cause, and how to fix it."}}
 )
-for group in (routing, search, recurring, similar, threads, posts, topics, users, insights, reference):
+for group in (
+    routing,
+    search,
+    recurring,
+    similar,
+    threads,
+    posts,
+    topics,
+    users,
+    insights,
+    marks,
+    roster,
+    reference,
+):
     router.include_router(group.router)

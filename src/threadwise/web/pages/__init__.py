@@ -8,7 +8,17 @@ from threading import Event
 from fastapi import APIRouter, FastAPI, Response
 
 from threadwise.charts.bundle import vega_bundle
-from threadwise.web.pages import accuracy, daily, recurring, similar, thread_list, threads, topics
+from threadwise.web.pages import (
+    accuracy,
+    daily,
+    impact,
+    recurring,
+    roster,
+    similar,
+    thread_list,
+    threads,
+    topics,
+)
 from threadwise.web.pages.rendering import VEGA, error_page
 from threadwise.web.pages.warming import keep_warm
 
@@ -29,7 +39,7 @@ async def _in_the_background(app: FastAPI) -> AsyncIterator[None]:
 
 
 router = APIRouter(lifespan=_in_the_background)
-for part in (daily, topics, thread_list, threads, recurring, similar, accuracy):
+for part in (daily, topics, thread_list, threads, recurring, similar, roster, impact, accuracy):
     router.include_router(part.router)
 
 

@@ -20,6 +20,7 @@ from threadwise.web.pages.rendering import (
     page,
     page_router,
 )
+from threadwise.web.pages.roster import member_of
 
 router = page_router()
 _LISTED = 8
@@ -78,7 +79,16 @@ def user(request: Request, community: CurrentCommunity, id: str, zone: Timezone 
     person = community.person(id)
     profile = attempt(lambda: community.user(person.user, timezone=zone))
     usual = attempt(community.usual_expertise)
-    return page(request, "user.html", person=person, profile=profile, usual=usual, zone=zone, zones=_zones())
+    return page(
+        request,
+        "user.html",
+        person=person,
+        profile=profile,
+        usual=usual,
+        member=member_of(community, person.user),
+        zone=zone,
+        zones=_zones(),
+    )
 
 
 @router.post("/people/exclude")
