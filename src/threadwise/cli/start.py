@@ -63,6 +63,8 @@ def start(
 
 
 def _print_overview(community: "Community") -> None:
+    from threadwise.present.trends import compared_dates
+
     if community.is_synthetic():
         say("This is a synthetic sample: its users and posts are invented.", "yellow")
     print_status(community.status())
@@ -70,7 +72,8 @@ def _print_overview(community: "Community") -> None:
     print_topics(community.topics())
     movers = [(mover["topic"], mover["label"], change(mover)) for mover in community.movers().to_dicts()]
     if moving := [mover for mover in movers if mover[-1]]:
+        dates = compared_dates(community.movers().row(0, named=True))
         print_line()
-        print_table(["topic", "label", "share of threads"], moving, "Rising and falling")
+        print_table(["topic", "label", "share of threads"], moving, f"Rising and falling: {dates}")
     where = "" if community.folder == DEFAULT_FOLDER else f" -C {shlex.quote(str(community.folder))}"
     say(f'\nNext: threadwise route "your question"{where}, or queue, health, experts, trends or sort.')

@@ -100,6 +100,8 @@ def trends(
 
     Example: threadwise trends --by week --topic 3 --topic 7 --since 2024-01-01 --plot trends.png
     """
+    from threadwise.present.trends import compared_dates
+
     community = open_community(folder)
     chosen: dict[str, Any] = {"user": user, "since": since, "until": until}
     counts = community.trends(by, topics=topic or (), timezone=timezone, **chosen)
@@ -122,13 +124,13 @@ def trends(
             last = (
                 periods["period"][posts.arg_max() or 0]
                 if is_cycle
-                else change(movers.row(number - 1, named=True))
+                else change(movers.filter(topic=number).row(0, named=True))
             )
             rows.append((number, label, posts.sum(), line, last))
     span = f"{'posts' if is_cycle else 'share of posts'}, {counts['period'][0]} to {counts['period'][-1]}"
     print_table(["topic", "label", "posts", span, "busiest" if is_cycle else "share of threads"], rows)
     if not is_cycle:
-        say("Rising and falling are beyond noise. Shares are of the first and last third of the threads.")
+        say(f"Rising and falling are beyond noise, and compare {compared_dates(movers.row(0, named=True))}.")
 
 
 def _totals(counts: "pl.DataFrame") -> list[int]:

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import chain, pairwise
 
+from threadwise.period import Period
+
 _UNITS = (("year", 365.25), ("month", 30.44), ("day", 1), ("hour", 1 / 24), ("minute", 1 / 1440))
 
 
@@ -50,6 +52,14 @@ def day(moment: datetime) -> str:
 def moment(time: datetime) -> str:
     """The day, with the time unless that is midnight."""
     return f"{day(time)}, {time:%H:%M}".removesuffix(", 00:00")
+
+
+def dates(period: Period) -> str:
+    """Its first and last day, with what they share said once: "3 Jan to 2 Apr 2024"."""
+    first, last = period.since, max(period.since, period.last)
+    if first.date() == last.date():
+        return day(last)
+    return f"{day(first).removesuffix(f' {last:%Y}')} to {day(last)}"
 
 
 def span(days: float) -> str:

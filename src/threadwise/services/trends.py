@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import cast, get_args
 
 import polars as pl
@@ -10,13 +10,14 @@ import polars as pl
 from threadwise.derived.registry import Registry
 from threadwise.derived.topics import TOPICS
 from threadwise.errors import ThreadwiseError
+from threadwise.period import Period
 from threadwise.posts import IS_QUESTION, TimeLike, between
 from threadwise.services.labels import Labels, topic_index
 from threadwise.services.topics import Topics
 from threadwise.store.database import Store
 from threadwise.topics.model import TopicModel
 from threadwise.topics.settings import TimeBin, check_choice
-from threadwise.topics.trends import count_by_period, find_trends
+from threadwise.topics.trends import Compared, count_by_period, find_trends
 
 RECENT_DAYS = 365
 # A history that is no longer than this is shown week by week.
@@ -24,20 +25,24 @@ _MOST_DAYS_BY_WEEK = 200
 # Any further back, there would be too many weeks or days to draw.
 _DAYS_SHOWN = {"week": 730, "day": 90}
 _OUTLINE_POINTS = 14
+# A half-year of 184 days is taken for 180, and a leap year for 365.
+_CALENDAR_SLACK_DAYS = 5
 # A period with less than this part of the usual posts, such as a dump's first hours, has no sure share.
 _THIN = 0.1
 
 
 @dataclass(frozen=True)
 class Outlook:
-    # How far back it looks. None for the whole history.
+    # How far back the shares go. None for the whole history.
     days: int | None
     # month or week.
     by: str
-    # The columns of `topics` and `movers`, these days' `posts`, and `shares`, an outline of the trend.
+    # The columns of `topics` and `movers`, these days' `posts` and `asked` threads, and `shares`, an outline.
     topics: pl.DataFrame
     # As `trends` gives them, with no `share` for a period that has hardly any posts.
     trends: pl.DataFrame
+    # The start of these days.
+    since: datetime | None
 
     def moving(self, trend: str) -> pl.DataFrame:
         """The topics that are rising, or falling, the largest change first."""
@@ -71,28 +76,48 @@ class Trends:
     def movers(
         self, *, user: str | None = None, since: TimeLike | None = None, until: TimeLike | None = None
     ) -> pl.DataFrame:
-        """Each topic's `trend` (rising, falling or empty), its `early` and `late` share of threads."""
+        """Each topic's `trend` lately (rising, falling or empty), its `early` and `late` share of threads.
+
+        `early_threads` were asked from `since` and before `split`, and `late_threads` from then and before
+        `until`. Given `since`, the last third of the dates is compared with the rest.
+        """
         model = self._derived.get(TOPICS).model
-        # An old thread's late replies would all fall at the start of a window, and pass for a trend.
-        posts = self._chosen_posts(model, user, since, until).filter(IS_QUESTION | (user is not None))
-        return self._labels.numbered(find_trends(posts, model.topic_count))
+        posts = self._chosen_posts(model, user, since, until).sort("posted", maintain_order=True)
+        first, last = posts["posted"][[0, -1]] if posts.height else [self._store.require_newest()] * 2
+        # The posts of a thread move together, so it counts once: by its question, or the user's first post.
+        threads = posts.filter(IS_QUESTION) if user is None else posts.unique("thread", keep="first")
+        count = model.topic_count
+        compared = Compared.within(first, last) if since else Compared.lately(threads["posted"], count, last)
+        return self._labels.numbered(find_trends(threads, count, compared))
+
+    def movers_over(self, period: Period) -> pl.DataFrame:
+        """As `movers` at the end of a period, where lately is never much less than that period."""
+        model = self._derived.get(TOPICS).model
+        threads = model.posts.filter(IS_QUESTION, between("posted", None, period.until))
+        least = period.days - _CALENDAR_SLACK_DAYS
+        compared = Compared.lately(threads["posted"], model.topic_count, period.last, least)
+        return self._labels.numbered(find_trends(threads, model.topic_count, compared))
 
     def topic_outlook(self, days: int | None = None) -> Outlook:
-        """Every topic's share over the model's last `days`, or all its history, and whether it is moving."""
-        times = self._derived.get(TOPICS).model.posts.filter(IS_QUESTION)["posted"].sort()
+        """Every topic's share over the model's last `days`, or all its history, and how it moves lately."""
+        questions = self._derived.get(TOPICS).model.posts.filter(IS_QUESTION)
+        times = questions["posted"].sort()
         span = times[-1] - times[0] if len(times) else timedelta()
         days = days if days and timedelta(days) < span else None
-        since = times[-1] - timedelta(days) if days else None
+        since = Period.of_whole_days(times[-1], days).since if days else None
         by = "week" if (days or span.days) <= _MOST_DAYS_BY_WEEK else "month"
         trends = _without_thin_shares(self.trends(by, since=since))
+        asked = self._labels.numbered(questions.filter(between("posted", since, None)).group_by("topic").len())
         topics = (
             self._topics.topics()
             .drop("posts")
             .join(trends.group_by("topic").agg(pl.col("posts").sum()), on="topic", maintain_order="left")
             .join(_outlines(trends), on="topic", maintain_order="left")
-            .join(self.movers(since=since).drop("label"), on="topic", maintain_order="left")
+            .join(self.movers().drop("label"), on="topic", maintain_order="left")
+            .join(asked.select("topic", asked="len"), on="topic", how="left", maintain_order="left")
+            .with_columns(pl.col("asked").fill_null(0))
         )
-        return Outlook(days, by, topics, trends)
+        return Outlook(days, by, topics, trends, since)
 
     def topic_trend(self, topic: int, by: str = "month", timezone: str = "UTC") -> pl.DataFrame:
         """One topic of an outlook's `trends`, at any time scale. Weeks go back two years, days a quarter."""

@@ -1,20 +1,24 @@
 """Topics over time, and which are rising or falling beyond noise."""
 
-import math
+from dataclasses import dataclass
+from datetime import datetime
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from threadwise.errors import ThreadwiseError
-from threadwise.posts import check_zone, has_time_of_day
+from threadwise.period import Period, midnight
+from threadwise.posts import TIME, check_zone, has_time_of_day
 from threadwise.topics.periods import period_name, period_number, period_range
 from threadwise.topics.settings import TimeBin
 
 FALSE_DISCOVERY_RATE = 0.05
 _MOST_PERIODS = 20_000
-# Below this the test's normal approximation is not to be trusted.
-_LEAST_THREADS = 10
+# "Lately" is the first of these numbers of days that has enough threads for the average topic.
+_WIDTHS, _ENOUGH_A_TOPIC = (90, 180, 365), 30
+# In a large community, a change that nobody would notice is beyond noise too.
+_LEAST_RATIO = 1.2
 
 
 def count_by_period(posts: pl.DataFrame, topics: int, by: TimeBin, timezone: str = "UTC") -> pl.DataFrame:
@@ -43,38 +47,76 @@ def count_by_period(posts: pl.DataFrame, topics: int, by: TimeBin, timezone: str
     )
 
 
-def find_trends(posts: pl.DataFrame, topics: int) -> pl.DataFrame:
+@dataclass(frozen=True)
+class Compared:
+    """The dates that "rising" and "falling" speak of. `late` begins where `early` ends."""
+
+    early: Period
+    late: Period
+
+    @classmethod
+    def lately(cls, times: pl.Series, topics: int, last: datetime, least_days: int = 0) -> "Compared":
+        """The shortest stretch up to `last` with enough of these threads, against twice as long before it."""
+        widths = [width for width in _WIDTHS if width >= least_days] or [least_days]
+        for days in widths:
+            late = Period.of_whole_days(last, days)
+            if times.is_between(late.since, late.until, "left").sum() >= _ENOUGH_A_TOPIC * topics:
+                break
+        first = midnight(min(times.sort()[0], last) if len(times) else last)
+        late = Period.of_whole_days(last, max(1, min(days, (late.until - first).days // 2)))
+        return cls(Period(min(max(first, late.since - 2 * late.length), late.since), late.since), late)
+
+    @classmethod
+    def within(cls, first: datetime, last: datetime) -> "Compared":
+        """The last third of these days against the rest."""
+        late = Period.of_whole_days(last, max(1, ((last - midnight(first)).days + 1) // 3))
+        return cls(Period(midnight(first), late.since), late)
+
+
+def find_trends(threads: pl.DataFrame, topics: int, compared: Compared | None = None) -> pl.DataFrame:
     """Each topic's `trend` (rising, falling or empty), with its `early` and `late` share of the threads.
 
-    The posts of a thread move together, so a thread counts once, by its first post here. The test is
-    Wilcoxon's, of whether a topic's threads come later than the others, with Benjamini and Hochberg's
-    control of false discoveries across topics. Early and late are the first and last third of the threads.
+    `threads` has a `topic` and a time `posted` for each. The test is Fisher's, with mid-p values, and with
+    Benjamini and Hochberg's control of false discoveries across topics.
     """
-    threads = posts.sort("posted", maintain_order=True).unique("thread", keep="first", maintain_order=True)
-    topic, ranks, total = threads["topic"].to_numpy(), threads["posted"].rank().to_numpy(), threads.height
-    sizes = np.bincount(topic, minlength=topics)
-    centred = ranks - (total + 1) / 2
-    variance = sizes * (total - sizes) * (centred**2).sum() / max(total * (total - 1), 1)
-    testable = (np.minimum(sizes, total - sizes) >= _LEAST_THREADS) & (variance > 0)
-    scores = np.bincount(topic, centred, topics) / np.sqrt(np.where(testable, variance, np.inf))
-    p_values = np.array([math.erfc(abs(score) / math.sqrt(2)) for score in scores])
-
-    third = max(total // 3, 1)
-    early, late = (np.bincount(part, minlength=topics) / third for part in (topic[:third], topic[-third:]))
-    found = _discoveries(p_values) & (np.sign(late - early) == np.sign(scores))
-    trend = [
-        ("rising" if up else "falling") if real else None for real, up in zip(found, scores > 0, strict=True)
-    ]
-    return pl.DataFrame(
-        {
-            "topic": np.arange(topics),
-            "trend": pl.Series(trend, dtype=pl.String),
-            "threads": sizes,
-            "early": early,
-            "late": late,
-            "p_value": p_values,
-        }
+    compared = compared or Compared.lately(threads["posted"], topics, threads["posted"].sort()[-1])
+    early, nearer, late = (
+        np.bincount(threads.filter(period.holds("posted"))["topic"].to_numpy(), minlength=topics)
+        for period in (compared.early, compared.late.before(), compared.late)
     )
+    totals = int(early.sum()), int(late.sum())
+    p_values = np.array([_mid_p(*counts, *totals) for counts in zip(early, late, strict=True)])
+    was, lately_was, now = (counts / max(counts.sum(), 1) for counts in (early, nearer, late))
+    # A change that was over before the nearer half of the early days is not one of late.
+    rises = (now >= _LEAST_RATIO * was) & (now > lately_was)
+    falls = (was >= _LEAST_RATIO * now) & (lately_was > now)
+    trend = pl.when("real", "rises").then(pl.lit("rising")).when("real", "falls").then(pl.lit("falling"))
+    return pl.DataFrame({"real": _discoveries(p_values), "rises": rises, "falls": falls}).select(
+        topic=np.arange(topics),
+        trend=trend,
+        threads=early + late,
+        early=was,
+        late=now,
+        p_value=p_values,
+        early_threads=early,
+        late_threads=late,
+        since=pl.lit(compared.early.since, TIME),
+        split=pl.lit(compared.late.since, TIME),
+        until=pl.lit(compared.late.until, TIME),
+    )
+
+
+def _mid_p(early: int, late: int, all_early: int, all_late: int) -> float:
+    """Two-sided, from the hypergeometric chance of each number of late threads that the topic could have."""
+    size = early + late
+    least = max(0, size - all_early)
+    counts = np.arange(least, min(size, all_late), dtype=np.float64)
+    steps = (size - counts) * (all_late - counts) / ((counts + 1) * (all_early - size + counts + 1))
+    logs = np.concatenate([[0], np.log(steps).cumsum()])
+    chances = np.exp(logs - logs.max())
+    place = late - least
+    tail = min(chances[:place].sum(), chances[place + 1 :].sum()) + chances[place] / 2
+    return float(2 * tail / chances.sum())
 
 
 def _discoveries(p_values: NDArray[np.float64]) -> NDArray[np.bool_]:

@@ -57,10 +57,15 @@ class Mover(OfTopic):
     """Null unless the change is beyond noise."""
     threads: int
     early: float
-    """The topic's share of the first third of the threads."""
+    """The topic's share of the threads from `since` and before `split`."""
     late: float
-    """Its share of the last third."""
+    """Its share of those from `split` and before `until`."""
     p_value: float
+    early_threads: int
+    late_threads: int
+    since: datetime
+    split: datetime
+    until: datetime
 
 
 @router.get("/topics", response_model=Page[Topic])
@@ -96,5 +101,5 @@ def trends(
 def movers(
     paging: Paging, community: CurrentCommunity, since: Time | None = None, until: Time | None = None
 ) -> object:
-    """Which topics are rising or falling."""
+    """Which topics are rising or falling lately, and the dates compared."""
     return paging.of(community.movers(since=since, until=until))
