@@ -22,6 +22,7 @@ from threadwise.services.health import HealthReports
 from threadwise.services.impact import Impacts
 from threadwise.services.ingest import Ingest
 from threadwise.services.labels import Labels
+from threadwise.services.long_run import LongRuns
 from threadwise.services.marking import Marking
 from threadwise.services.overview import Overviews
 from threadwise.services.people import People
@@ -106,7 +107,8 @@ class Community:
             queues := Queues(
                 store, derived, clock, labels, statuses, categories, activities, terms, asks, candidates
             ),
-            health := HealthReports(store, derived, clock, labels, categories, activities),
+            long_runs := LongRuns(store, derived, labels, categories, activities),
+            health := HealthReports(store, derived, clock, labels, categories, activities, long_runs),
             filters := ThreadFilters(store, derived, labels, categories, activities),
             recurring := RecurringQuestions(store, derived, labels, statuses),
             Backups(store, privacy),

@@ -7,13 +7,14 @@ from enum import StrEnum, auto
 import polars as pl
 
 from threadwise.insights.activity import had_an_answer
+from threadwise.period import Period
 
 # A window widens until it has this many questions. Below the least, a figure is left empty.
 ENOUGH, LEAST, _LEAST_TIMED = 20, 10, 5
 _WIDTHS = (30, 90, 180, 365)
 # Standard errors. Chance alone passes this about once in 160 tries, and a report makes some dozens.
 BEYOND_NOISE = 2.5
-_LEAST_GAP = 0.1
+LEAST_GAP = 0.1
 
 
 class FindingKind(StrEnum):
@@ -34,6 +35,10 @@ class Finding:
     of: int
     # The ids of the threads that `count` counts.
     threads: list[str]
+    # What that is set against: the unanswered of all questions in the window before or, for `underserved`,
+    # in the rest of the community.
+    other_count: int | None = None
+    other_of: int | None = None
 
 
 @dataclass(frozen=True)
@@ -70,7 +75,7 @@ def widths(days: int) -> list[int]:
 
 
 def in_window(column: str, end: datetime, days: int) -> pl.Expr:
-    return pl.col(column).is_between(end - timedelta(days), end, closed="right")
+    return Period.ending(end, days).holds(column)
 
 
 def covers(oldest: datetime, now: datetime, days: int) -> bool:
@@ -88,12 +93,16 @@ class Examination:
     # What waits are counted in.
     unit: timedelta
 
+    @property
+    def wait_unit(self) -> str:
+        return "days" if self.unit == timedelta(1) else "hours"
+
     def vitals(self, by: str, days: int) -> pl.DataFrame:
         """Each group's value of the column `by`, and the figures of `Vitals`. "all" makes one group."""
-        groups = pl.DataFrame({by: [True]}) if by == "all" else self.questions.select(by)
-        thin, rows = groups.drop_nulls().unique(), []
+        thin, rows = self._groups(by), []
         for width in widths(days):
-            compared = self._compared(by, thin, width)
+            period = Period.ending(self.now, width)
+            compared = self._compared(by, thin, period, period.before())
             is_done = (pl.col("questions") >= ENOUGH) | (width == widths(days)[-1])
             is_done |= self.now - timedelta(width) < self.oldest
             rows.append(compared.filter(is_done))
@@ -101,30 +110,37 @@ class Examination:
                 break
         return pl.concat(rows).filter((pl.col("questions") + pl.col("answers") > 0) | (by == "all"))
 
-    def _compared(self, by: str, groups: pl.DataFrame, days: int) -> pl.DataFrame:
-        before = self._window(by, groups, self.now - timedelta(days), days)
-        if not covers(self.oldest, self.now, 2 * days):
+    def over(self, by: str, period: Period, earlier: Period) -> pl.DataFrame:
+        """As `vitals`, for exactly this period, which ends `now`."""
+        return self._compared(by, self._groups(by), period, earlier)
+
+    def _groups(self, by: str) -> pl.DataFrame:
+        return pl.DataFrame({by: [True]}) if by == "all" else self.questions.select(by).drop_nulls().unique()
+
+    def _compared(self, by: str, groups: pl.DataFrame, period: Period, earlier: Period) -> pl.DataFrame:
+        before = self._window(by, groups, earlier)
+        if not covers(self.oldest, self.now, period.days + earlier.days):
             before = before.clear()
-        everyone = self.questions.filter(in_window("asked", self.now, days))
+        everyone = self.questions.filter(period.holds("asked"))
         return (
-            self._window(by, groups, self.now, days)
+            self._window(by, groups, period)
             .join(before, on=by, how="left", suffix="_before")
-            .with_columns(days=pl.lit(days, pl.Int64))
+            .with_columns(days=pl.lit(period.days, pl.Int64))
             .with_columns(facts=_findings(everyone.height, everyone["first_answer"].count()))
             .select(by, *(name for name in Vitals.__dataclass_fields__ if name != "findings"))
         )
 
-    def _window(self, by: str, groups: pl.DataFrame, end: datetime, days: int) -> pl.DataFrame:
+    def _window(self, by: str, groups: pl.DataFrame, period: Period) -> pl.DataFrame:
         """A window as it stood at its own end, or the earlier one would gain by its late answers."""
-        answers = self.answers.lazy().filter(in_window("posted", end, days))
-        answered = had_an_answer(end)
+        answers = self.answers.lazy().filter(period.holds("posted"))
+        answered = had_an_answer(period.last)
         waits = ((pl.col("first_answer") - pl.col("asked")) / self.unit).filter(
             answered & (pl.col("replies") > 0)
         )
         received = pl.col("received").fill_null(0)
         demand = (
             self.questions.lazy()
-            .filter(in_window("asked", end, days))
+            .filter(period.holds("asked"))
             .join(answers.group_by("thread").len("received"), on="thread", how="left")
             .group_by(by)
             .agg(
@@ -166,48 +182,67 @@ class Examination:
         )
 
 
+def errors_below(count: pl.Expr, of: pl.Expr, other_count: pl.Expr, other_of: pl.Expr) -> pl.Expr:
+    """By how many standard errors one share is below another."""
+    pooled, thinness = (count + other_count) / (of + other_of), 1 / of + 1 / other_of
+    # Yates's correction, without which two or three unanswered questions would pass for a pattern.
+    gap = other_count / other_of - count / of - thinness / 2
+    return (gap / (pooled * (1 - pooled) * thinness).sqrt()).fill_nan(0)
+
+
 def _findings(all_questions: int, all_answered: int) -> pl.Expr:
     column = pl.col
     questions, answered = column("questions"), column("answered")
 
     def answered_less_than(other_answered: pl.Expr, other_questions: pl.Expr) -> pl.Expr:
-        pooled = (answered + other_answered) / (questions + other_questions)
-        error = (pooled * (1 - pooled) * (1 / questions + 1 / other_questions)).sqrt()
         gap = other_answered / other_questions - column("share_answered")
-        # Yates's correction, without which two or three unanswered questions would pass for a pattern.
-        surely = gap - (1 / questions + 1 / other_questions) / 2
-        return (other_questions >= LEAST) & (gap >= _LEAST_GAP) & (surely >= BEYOND_NOISE * error)
+        errors = errors_below(answered, questions, other_answered, other_questions)
+        return (other_questions >= LEAST) & (gap >= LEAST_GAP) & (errors >= BEYOND_NOISE)
 
     slipping = answered_less_than(column("answered_before"), column("questions_before"))
     thinner = column("received_before") - column("received")
     error = (column("received_variance") + column("received_variance_before")).sqrt()
-    is_thinner = (thinner >= _LEAST_GAP * column("received_before")) & (thinner > BEYOND_NOISE * error)
-    grew = (column("questions_before") >= LEAST) & (
-        questions >= (1 + _LEAST_GAP) * column("questions_before")
-    )
+    is_thinner = (thinner >= LEAST_GAP * column("received_before")) & (thinner > BEYOND_NOISE * error)
+    grew = (column("questions_before") >= LEAST) & (questions >= (1 + LEAST_GAP) * column("questions_before"))
     # Fewer answers to each question do no harm while as many questions get one.
-    fell = column("share_answered_before") - column("share_answered") >= _LEAST_GAP
+    fell = column("share_answered_before") - column("share_answered") >= LEAST_GAP
     outgrown = (grew & fell & (is_thinner | slipping)).fill_null(False)
+    rest = all_answered - answered, all_questions - questions
     tests = {
         FindingKind.too_few: questions < LEAST,
         FindingKind.one_person: column("bus_factor") == 1,
         FindingKind.outgrown: outgrown,
         FindingKind.slipping: slipping & ~outgrown,
-        FindingKind.underserved: answered_less_than(all_answered - answered, all_questions - questions),
+        FindingKind.underserved: answered_less_than(*rest),
     }
+    before = column("answered_before"), column("questions_before")
+    against = {FindingKind.outgrown: before, FindingKind.slipping: before, FindingKind.underserved: rest}
+    nothing = (pl.lit(None, pl.Int64),) * 2
     return pl.concat_list(
-        pl.when(test).then(_finding(kind)) for kind, test in tests.items()
+        pl.when(test).then(_finding(kind, *against.get(kind, nothing))) for kind, test in tests.items()
     ).list.drop_nulls()
 
 
-def _finding(kind: FindingKind) -> pl.Expr:
+def _finding(kind: FindingKind, other_answered: pl.Expr, other_of: pl.Expr) -> pl.Expr:
     threads, whole = (
         ("top_threads", "answers") if kind is FindingKind.one_person else ("unanswered", "questions")
     )
     listed = pl.col(threads).fill_null([])
     return pl.struct(
-        kind=pl.lit(kind.value), count=listed.list.len().cast(pl.Int64), of=whole, threads=listed
+        kind=pl.lit(kind.value),
+        count=listed.list.len().cast(pl.Int64),
+        of=whole,
+        threads=listed,
+        other_count=other_of - other_answered,
+        other_of=other_of,
     )
+
+
+def one_group(table: pl.DataFrame) -> Vitals:
+    """From the table of "all", once it has `findings`."""
+    figures = table.drop("all").row(0, named=True)
+    facts = [Finding(**fact | {"kind": FindingKind(fact["kind"])}) for fact in figures.pop("facts")]
+    return Vitals(**figures, facts=facts)
 
 
 def has_finding(*kinds: FindingKind) -> pl.Expr:

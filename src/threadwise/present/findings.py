@@ -1,10 +1,14 @@
 """What the health report has found, in words."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import polars as pl
 
 from threadwise.insights.health import FindingKind
+from threadwise.period import Period
+from threadwise.present.counts import Sentence, count_in
+from threadwise.present.words import counted, percent
 
 _FINDINGS = {
     FindingKind.too_few: "too few to tell",
@@ -25,6 +29,25 @@ FINDINGS = (
 
 def finding_text(kind: str) -> str:
     return _FINDINGS[FindingKind(kind)]
+
+
+def finding_figures(fact: Mapping[str, Any], period: Period, **group: object) -> Sentence:
+    """What backs a finding that questions go unanswered. `group` has its topic or category, if any."""
+    count, of, other_count, other_of = (fact[name] for name in ("count", "of", "other_count", "other_of"))
+    now = [*unanswered_of(period, count, of, **group), f" in {period.days} days ({percent(count / of)})"]
+    other = percent(other_count / other_of)
+    if fact["kind"] == FindingKind.underserved:
+        return [*now, f", against {other} in the rest of the community."]
+    before = unanswered_of(period.before(), other_count, other_of, **group)
+    return [*now, ", against ", *before, f" in the {period.days} before ({other})."]
+
+
+def unanswered_of(period: Period, count: int, of: int, **group: object) -> Sentence:
+    return [
+        count_in(period, f"{count:,} unanswered", **group, unanswered=True),
+        " of ",
+        count_in(period, counted(of, "question"), **group, questions=True),
+    ]
 
 
 def health_notes(left_out: Sequence[str], *, has_replies: bool, has_topics: bool) -> list[str]:

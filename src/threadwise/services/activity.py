@@ -4,7 +4,10 @@ from datetime import datetime, timedelta
 
 import polars as pl
 
+from threadwise.errors import ThreadwiseError
 from threadwise.insights.activity import Activity
+from threadwise.insights.health import Examination
+from threadwise.posts import has_time_of_day
 from threadwise.services.categories import Categories
 from threadwise.services.labels import Labels
 from threadwise.services.statuses import Statuses
@@ -29,3 +32,15 @@ class Activities:
             ["id", "parent_id"], since=now - timedelta(days), until=now + timedelta(milliseconds=1)
         )
         return self.of(posts["parent_id"].fill_null(posts["id"]).unique(), now)
+
+    def examination(self, now: datetime, days: int) -> Examination:
+        """The same threads, ready to be grouped by `category`, by `topic`, or `all` together."""
+        oldest = self._store.oldest() or now
+        if now < oldest:
+            raise ThreadwiseError(f"There are no posts by then. The first is from {oldest:%F}.")
+        activity = self.posted_in(now, days)
+        threads = self._labels.with_topics(activity.threads).with_columns(all=True)
+        answers = activity.answers.join(threads.select("thread", "all", "category", "topic"), on="thread")
+        is_daily = threads.height and not has_time_of_day(pl.concat([threads["asked"], answers["posted"]]))
+        unit = timedelta(days=1) if is_daily else timedelta(hours=1)
+        return Examination(threads.filter("is_question"), answers, oldest, now, unit)

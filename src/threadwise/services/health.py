@@ -1,20 +1,20 @@
 """The health report."""
 
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 
 import polars as pl
 
 from threadwise.derived.registry import Registry
-from threadwise.errors import ThreadwiseError
 from threadwise.insights import people
-from threadwise.insights.health import Examination, Finding, FindingKind, Vitals, widths
-from threadwise.posts import TimeLike, has_time_of_day
+from threadwise.insights.health import Vitals, one_group, widths
+from threadwise.posts import TimeLike
 from threadwise.present.findings import FINDINGS, health_notes
 from threadwise.services.activity import Activities
 from threadwise.services.categories import Categories
 from threadwise.services.clock import Clock
 from threadwise.services.labels import Labels
+from threadwise.services.long_run import LongRun, LongRuns
 from threadwise.store.database import Store
 
 
@@ -33,6 +33,8 @@ class Health:
     fading: pl.DataFrame
     rising: pl.DataFrame
     notes: list[str]
+    # The last three years, whatever the window.
+    long_run: LongRun
 
 
 @dataclass(frozen=True)
@@ -43,35 +45,32 @@ class HealthReports:
     labels: Labels
     categories: Categories
     activities: Activities
+    long_runs: LongRuns
 
     def health(self, days: int = 30, *, at: TimeLike | None = None) -> Health:
-        """The last `days` against the `days` before: overall, by category and by topic."""
+        """The last `days` against the `days` before: overall, by category and topic, and the long run."""
         now, left_out = self.clock.window_end(days, at), self.categories.left_out()
-        found = self.derived.memo(("health", now, days, left_out), lambda: self._examine(now, days, left_out))
-        # Topics may have been renamed since.
+        long_run, key = self.long_runs.up_to(now), ("health", now, days, left_out)
+        found = self.derived.memo(key, lambda: self._examine(now, days, left_out, long_run))
+        # Topics may have been renamed since, and the core team changed.
         topics, fading, rising = map(self.labels.with_labels, (found.topics, found.fading, found.rising))
-        return replace(found, topics=topics, fading=fading, rising=rising)
+        return replace(found, topics=topics, fading=fading, rising=rising, long_run=long_run)
 
-    def _examine(self, now: datetime, days: int, left_out: tuple[str, ...]) -> Health:
-        oldest = self.store.oldest() or now
-        if now < oldest:
-            raise ThreadwiseError(f"There are no posts by then. The first is from {oldest:%F}.")
+    def _examine(self, now: datetime, days: int, left_out: tuple[str, ...], long_run: LongRun) -> Health:
         # A busy community widens no window, and is spared reading years of threads.
         for widest in (days, widths(days)[-1]):
-            exam = self._examination(oldest, now, widest + people.baseline_days(widest))
+            exam = self.activities.examination(now, widest + people.baseline_days(widest))
             tables = {by: exam.vitals(by, days).with_columns(FINDINGS) for by in ("all", "category", "topic")}
             if all((table["days"] <= widest).all() for table in tables.values()):
                 break
-        figures = tables["all"].drop("all").row(0, named=True)
-        facts = [Finding(**fact | {"kind": FindingKind(fact["kind"])}) for fact in figures["facts"]]
-        overall = replace(Vitals(**figures), facts=facts)
-        users = people.answerers(exam.answers, oldest, now, overall.days)
+        overall = one_group(tables["all"])
+        users = people.answerers(exam.answers, exam.oldest, now, overall.days)
         seen = self.store.posts_by(users["user"], ["author", "created"]).filter(pl.col("created") <= now)
         seen = seen.group_by(user="author").agg(
             first_seen=pl.col("created").min(), last_seen=pl.col("created").max()
         )
         users = self.labels.with_names(users.join(seen, on="user"))
-        fading, rising = people.fading(users), people.rising(users, oldest, now, overall.days)
+        fading, rising = people.fading(users), people.rising(users, exam.oldest, now, overall.days)
 
         def with_users(by: str) -> pl.DataFrame:
             table = self.labels.with_names(tables[by].rename({"top_user": "user"}))
@@ -84,13 +83,5 @@ class HealthReports:
 
         has_replies = exam.questions.is_empty() or bool(exam.questions["replies"].sum())
         notes = health_notes(left_out, has_replies=has_replies, has_topics=bool(self.labels.topic_model()))
-        unit = "days" if exam.unit == timedelta(1) else "hours"
-        return Health(now, unit, overall, with_users("category"), with_users("topic"), fading, rising, notes)
-
-    def _examination(self, oldest: datetime, now: datetime, days: int) -> Examination:
-        activity = self.activities.posted_in(now, days)
-        threads = self.labels.with_topics(activity.threads).with_columns(all=True)
-        answers = activity.answers.join(threads.select("thread", "all", "category", "topic"), on="thread")
-        is_daily = threads.height and not has_time_of_day(pl.concat([threads["asked"], answers["posted"]]))
-        unit = timedelta(days=1) if is_daily else timedelta(hours=1)
-        return Examination(threads.filter("is_question"), answers, oldest, now, unit)
+        groups = with_users("category"), with_users("topic")
+        return Health(now, exam.wait_unit, overall, *groups, fading, rising, notes, long_run)

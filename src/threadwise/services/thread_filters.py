@@ -1,7 +1,6 @@
 """Choosing threads: the filters that lists and search share."""
 
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import TypedDict
 
 import polars as pl
@@ -10,14 +9,12 @@ from threadwise.derived.questions import OUTLINES
 from threadwise.derived.registry import Registry
 from threadwise.derived.topics import TOPICS
 from threadwise.insights.activity import had_an_answer
+from threadwise.period import TICK
 from threadwise.posts import TimeLike, between, to_time
 from threadwise.services.activity import Activities
 from threadwise.services.categories import Categories
 from threadwise.services.labels import Labels, topic_index
 from threadwise.store.database import Store
-
-# Times are stored to the millisecond.
-TICK = timedelta(milliseconds=1)
 
 
 class Filters(TypedDict, total=False):

@@ -107,7 +107,9 @@ class Trends:
         since = Period.of_whole_days(times[-1], days).since if days else None
         by = "week" if (days or span.days) <= _MOST_DAYS_BY_WEEK else "month"
         trends = _without_thin_shares(self.trends(by, since=since))
-        asked = self._labels.numbered(questions.filter(between("posted", since, None)).group_by("topic").len())
+        asked = self._labels.numbered(
+            questions.filter(between("posted", since, None)).group_by("topic").len()
+        )
         topics = (
             self._topics.topics()
             .drop("posts")

@@ -6,13 +6,13 @@ from urllib.parse import urlencode
 
 from markupsafe import Markup
 
+from threadwise.period import TICK
 from threadwise.posts import to_time
 from threadwise.present import words
 from threadwise.present.bodies import as_posted
 from threadwise.present.faq import asked, burst_text
 from threadwise.present.findings import finding_text
 from threadwise.present.similar import words_only_text
-from threadwise.services.thread_filters import TICK
 
 # In the order of a chart's legend.
 METHOD_NAMES = {

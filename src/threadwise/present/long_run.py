@@ -1,0 +1,58 @@
+"""Long-run changes, and the core team's share of the answers, in words."""
+
+from threadwise.insights.long_run import Change, ChangeKind, Measure
+from threadwise.present.counts import Sentence, count_in
+from threadwise.present.findings import unanswered_of
+from threadwise.present.words import counted, dates, number, percent, who
+
+_DAYS_A_YEAR = 365
+
+
+def change_title(change: Change) -> str:
+    """Such as "Questions have fallen by 67% in 2 years"."""
+    early, late, moved = change.early, change.late, "risen" if change.is_up else "fallen"
+    days = (late.period.since - early.period.since).days
+    years = "a year" if days == _DAYS_A_YEAR else f"{days // _DAYS_A_YEAR} years"
+    within = years if days >= _DAYS_A_YEAR else counted(round(days / 30), "month")
+    if change.kind is ChangeKind.volume:
+        if late.count >= 2 * early.count:
+            return f"Questions have risen from {early.count:,} to {late.count:,} in {within}"
+        return f"Questions have {moved} by {percent(abs(late.count / early.count - 1))} in {within}"
+    what = "The share of questions answered"
+    if change.kind is ChangeKind.share:
+        what = f"{who(change.user, change.name)}'s share of the answers"
+    return f"{what} has {moved} from {percent(early.value)} to {percent(late.value)} in {within}"
+
+
+def change_figures(change: Change) -> Sentence:
+    def figures(measure: Measure) -> Sentence:
+        period, count, of = measure.period, measure.count, measure.of or 0
+        match change.kind:
+            case ChangeKind.volume:
+                return [count_in(period, counted(count, "question"), questions=True)]
+            case ChangeKind.answer_rate:
+                return unanswered_of(period, of - count, of)
+            case ChangeKind.share:
+                theirs = count_in(period, number(count), answered_by=change.user)
+                return [theirs, f" of {counted(of, 'answer')}"]
+
+    late, early = change.late, change.early
+    return [
+        *figures(late),
+        f" from {dates(late.period)}, against ",
+        *figures(early),
+        f" from {dates(early.period)}.",
+    ]
+
+
+def core_name(size: int, is_set: bool) -> str:
+    """As the subject of a sentence."""
+    if is_set:
+        return "the core team"
+    return "the busiest answerer" if size == 1 else f"the {size} busiest answerers"
+
+
+def core_note(size: int, is_set: bool) -> str:
+    if is_set:
+        return f"The core team is the {counted(size, 'person', 'people')} with that role on the roster."
+    return f"Nobody has the role of core on the roster, so {core_name(size, False)} of these dates {'stands' if size == 1 else 'stand'} in for the core team."

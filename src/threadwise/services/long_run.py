@@ -1,0 +1,86 @@
+"""The health report's view of the last few years."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+import polars as pl
+
+from threadwise.derived.questions import QUESTIONS
+from threadwise.derived.registry import Registry
+from threadwise.insights.long_run import DAYS_READ, Change, History
+from threadwise.period import Period
+from threadwise.services.activity import Activities
+from threadwise.services.categories import Categories
+from threadwise.services.labels import Labels
+from threadwise.store.database import Store
+from threadwise.store.roster import Role
+
+# A community with more threads than this in four years is followed over a shorter time.
+MOST_THREADS = 100_000
+_ANSWERERS_LISTED = 8
+
+
+@dataclass(frozen=True)
+class LongRun:
+    # Large changes in the number of questions, the share answered, and each main answerer's share.
+    changes: list[Change]
+    # Oldest first: since, until, questions, answered, share_answered, answers, answerers, core_answers,
+    # core_share, newcomers, how many of them `went_on` to answer, and whether that number `is_settled`.
+    stretches: pl.DataFrame
+    # All the stretches together. None if history is shorter than one.
+    period: Period | None
+    # The users whose role is core or, unless `is_core_set`, the few who gave half the answers.
+    core: list[str]
+    is_core_set: bool
+    # The busiest over the whole `period`: user, name, answers, share, is_core, and their `shares` by stretch.
+    answerers: pl.DataFrame
+
+
+@dataclass(frozen=True)
+class LongRuns:
+    store: Store
+    derived: Registry
+    labels: Labels
+    categories: Categories
+    activities: Activities
+
+    def up_to(self, now: datetime) -> LongRun:
+        core = [user for user, member in self.store.roster.members().items() if member.role == Role.core]
+        key = "long run", now, self.categories.left_out(), tuple(core)
+        return self.derived.memo(key, lambda: self._summed(self.history(now), core))
+
+    def history(self, now: datetime) -> History:
+        return self.derived.memo(("history", now, self.categories.left_out()), lambda: self._read(now))
+
+    def _read(self, now: datetime) -> History:
+        asked = self.derived.get(QUESTIONS)["created"]
+        asked = asked.filter(asked <= now)
+        days = DAYS_READ if len(asked) <= MOST_THREADS else min(DAYS_READ, (now - asked[-MOST_THREADS]).days)
+        exam = self.activities.examination(now, days)
+        start = max(exam.oldest, now - timedelta(days))
+        active = self.store.posts(["author"], since=start)["author"].drop_nulls().unique()
+        people = active.filter(~active.is_in(list(self.labels.bots_among(active))))
+        posts = self.store.posts_by(people, ["author", "created"])
+        arrivals = posts.group_by(user="author").agg(first_seen=pl.col("created").min())
+        return History(replace(exam, oldest=start), arrivals)
+
+    def _summed(self, history: History, chosen: list[str]) -> LongRun:
+        periods, now = history.periods(), history.exam.now
+        whole = Period(periods[0].since, periods[-1].until) if periods else Period.ending(now, 0)
+        core = chosen or history.carriers(whole)
+        by_stretch = [dict(history.answerers(period)["user", "share"].rows()) for period in periods]
+        busiest = history.answerers(whole).head(_ANSWERERS_LISTED)
+        shares = [[stretch.get(user, 0.0) for stretch in by_stretch] for user in busiest["user"]]
+        answerers = busiest.with_columns(
+            is_core=pl.col("user").is_in(core), shares=pl.Series(shares, dtype=pl.List(pl.Float64))
+        )
+        changes = history.changes()
+        names = self.store.users.names(change.user for change in changes if change.user)
+        return LongRun(
+            [replace(change, name=names.get(change.user or "")) for change in changes],
+            history.stretches(core),
+            whole if periods else None,
+            core,
+            bool(chosen),
+            self.labels.with_names(answerers),
+        )
