@@ -31,6 +31,7 @@ from threadwise.services.privacy import Privacy
 from threadwise.services.profiles import Profiles
 from threadwise.services.queue import Queues
 from threadwise.services.recurring import RecurringQuestions
+from threadwise.services.reports import Reports
 from threadwise.services.reviews import Reviews
 from threadwise.services.roster import Rosters
 from threadwise.services.routing import Routing
@@ -39,6 +40,7 @@ from threadwise.services.search import Searches
 from threadwise.services.similar import Similar
 from threadwise.services.similar_evaluation import SimilarEvaluations
 from threadwise.services.sorting import Sorting
+from threadwise.services.standings import Standings
 from threadwise.services.status_evaluation import StatusEvaluations
 from threadwise.services.statuses import Statuses
 from threadwise.services.summary import Summaries
@@ -111,24 +113,26 @@ class Community:
             health := HealthReports(store, derived, clock, labels, categories, activities, long_runs),
             filters := ThreadFilters(store, derived, labels, categories, activities),
             recurring := RecurringQuestions(store, derived, labels, statuses),
+            sample := Sample(store, fitting),
             Backups(store, privacy),
             Exporting(store, derived),
             Faqs(store, derived, labels, recurring),
             Impacts(store, derived, clock, labels, statuses, activities, terms, asks),
             Ingest(store),
             Marking(store, clock, labels),
-            Overviews(store, labels, queues, health, trends, accuracy, recurring),
+            Overviews(labels, queues, health, trends, recurring),
             People(store, derived, labels),
             Posting(store),
             Profiles(store, derived, labels, statuses),
+            Reports(store, labels, categories, activities, long_runs, trends, recurring, accuracy, sample),
             Reviews(store, derived, statuses),
             Rosters(store, derived, clock, labels, categories, activities, asks),
             Routing(store, derived, clock, labels, statuses),
-            Sample(store, fitting),
             Searches(store, derived, labels, statuses, filters),
             Similar(store, derived),
             SimilarEvaluations(store, derived),
             StatusEvaluations(store, statuses),
+            Standings(store, derived, labels, activities),
             Summaries(store, fitting),
             ThreadLists(labels, statuses, filters),
             ThreadPages(store, labels, statuses, sorting),
@@ -228,8 +232,11 @@ class Community:
     experts = _reads(Routing.experts)
     users = _reads(People.users)
     search_people = _reads(People.search_people)
+    threads_of = _reads(People.threads_of)
     person = _reads(People.person)
     user = _reads(Profiles.user)
+    standing = _reads(Standings.standing)
+    topic_people = _reads(Standings.topic_people)
     usual_expertise = _reads(Profiles.usual_expertise)
     exclude = _does(People.exclude)
     include = _does(People.include)
@@ -249,7 +256,7 @@ class Community:
     # Reports
     health = _reads(HealthReports.health)
     overview = _reads(Overviews.overview)
-    report = _reads(Overviews.report)
+    report = _reads(Reports.report)
 
     # Measuring accuracy
     evaluate_routing = _does(Backtests.evaluate_routing)

@@ -29,6 +29,18 @@ class Period:
         until = midnight(last) + timedelta(1)
         return cls(until - timedelta(days), until)
 
+    @classmethod
+    def of_months(cls, until: datetime, months: int) -> "Period":
+        """The calendar months before `until`, which begins one."""
+        return cls(add_months(until, -months), until)
+
+    @property
+    def months(self) -> int | None:
+        """How many calendar months it is, if it is whole ones."""
+        if not (starts_a_month(self.since) and starts_a_month(self.until)):
+            return None
+        return 12 * (self.until.year - self.since.year) + self.until.month - self.since.month
+
     @property
     def last(self) -> datetime:
         return self.until - TICK
@@ -50,6 +62,16 @@ class Period:
 
     def holds(self, column: str) -> pl.Expr:
         return between(column, self.since, self.until)
+
+
+def starts_a_month(time: datetime) -> bool:
+    return time == midnight(time).replace(day=1)
+
+
+def add_months(start: datetime, months: int) -> datetime:
+    """To the start of a month."""
+    year, month = divmod(12 * start.year + start.month - 1 + months, 12)
+    return start.replace(year=year, month=month + 1)
 
 
 def midnight(time: datetime) -> datetime:

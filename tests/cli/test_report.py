@@ -1,7 +1,13 @@
+import json
+
+
 def test_the_report_holds_the_findings(cli, own_sample, tmp_path):
-    cli("report", "out.html", "--accuracy", "-C", own_sample.folder)
+    options = "--period", "2026-Q1", "--title", "Our <forum>", "--accuracy", "--format", "json"
+    found = json.loads(cli("report", "out.html", *options, "-C", own_sample.folder).stdout)
+    assert found["summary"] == own_sample.report("2026-Q1").summary
     text = (tmp_path / "out.html").read_text("utf-8")
-    assert f"{own_sample.queue().questions.height} open questions" in text
+    assert "<h1>Our &lt;forum&gt;</h1>" in text
+    assert "1 Jan to 31 Mar 2026, compared with 1 Oct to 31 Dec 2025" in text
     assert all(label in text for label in own_sample.topics()["label"])
     assert "Synthetic sample" in text
     assert "The first person suggested answered" in text

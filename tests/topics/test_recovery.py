@@ -8,12 +8,12 @@ import pytest
 
 from tests.topics.twin import START, corpus_of, random_corpus, word
 from threadwise.errors import ThreadwiseError
-from threadwise.posts import Post, in_threads
+from threadwise.posts import IS_QUESTION, Post, in_threads
 from threadwise.topics.corpus import Corpus
 from threadwise.topics.fitting import fit_topics
 from threadwise.topics.quality import diversity, npmi, top_items
 from threadwise.topics.settings import TopicSettings
-from threadwise.topics.trends import find_trends
+from threadwise.topics.trends import Compared, find_trends
 from threadwise.topics.users import UserTopics
 
 PLANTED = 6
@@ -73,7 +73,7 @@ def test_experts_differ_from_the_busy_and_the_lucky(model, found_as):
 
 
 def test_the_planted_trend_is_the_one_that_rises(model, found_as):
-    trends = find_trends(model.posts, PLANTED)
+    trends = find_trends(model.posts.filter(IS_QUESTION), PLANTED)
     assert trends.filter(trend="rising")["topic"].to_list() == [found_as[RISING]]
 
 
@@ -92,6 +92,13 @@ def urho3d(real_posts):
     return Corpus.learn(in_threads(real_posts("urho3d")))
 
 
+def trends_found(model):
+    """Over the whole history, which has the most threads to show one."""
+    threads = model.posts.filter(IS_QUESTION)
+    compared = Compared.within(threads["posted"].min(), threads["posted"].max())
+    return find_trends(threads, model.topic_count, compared)["trend"].count()
+
+
 def test_real_topics_are_coherent_and_of_useful_size(urho3d):
     model = fit_topics(urho3d, TopicSettings())
     top = top_items(model.word_counts)
@@ -99,7 +106,7 @@ def test_real_topics_are_coherent_and_of_useful_size(urho3d):
     assert diversity(top) > 0.82
     assert model.sizes[0] < 0.15 * len(urho3d)
     assert model.sizes[-1] > 0.003 * len(urho3d)
-    assert find_trends(model.posts, 30)["trend"].count() > 3
+    assert trends_found(model) > 3
 
 
 def test_shuffled_thread_dates_seldom_give_a_trend(urho3d):
@@ -108,5 +115,5 @@ def test_shuffled_thread_dates_seldom_give_a_trend(urho3d):
     for seed in range(10):
         moved = urho3d.posts["posted"] - urho3d.posts["asked"] + asked.shuffle(seed).gather(threads)
         shuffled = Corpus(urho3d.posts.with_columns(posted=moved), urho3d.encoder, urho3d.words, urho3d.tags)
-        reported += find_trends(fit_topics(shuffled, TopicSettings(seed=seed)).posts, 30)["trend"].count() > 0
+        reported += trends_found(fit_topics(shuffled, TopicSettings(seed=seed))) > 0
     assert reported <= 1

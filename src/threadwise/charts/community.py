@@ -5,7 +5,7 @@ import polars as pl
 from threadwise.charts.specs import POSTS, SHARE, TOPIC_NAME, Spec, category, chart, periods, quantity
 
 _WIDTH = 640
-_MOST_LABELS = 12
+_MOST_LABELS = 9
 
 
 def histograms_chart(histograms: pl.DataFrame) -> Spec:
@@ -57,7 +57,9 @@ def user_chart(name: str, by_month: pl.DataFrame, by_hour: pl.DataFrame | None) 
 
 def _by_period(trends: pl.DataFrame, **encoding: Spec) -> Spec:
     names = trends["period"].unique(maintain_order=True).to_list()
-    axis = {"values": names[:: -(-len(names) // _MOST_LABELS) or 1], "labelAngle": 0, "labelOverlap": True}
+    # Counted back from the last, so that the axis ends where the data does.
+    shown = names[:: -len(names) // _MOST_LABELS or -1][::-1]
+    axis = {"values": shown, "labelAngle": 0}
     tooltip = [category("name", "Topic"), category("period", "Period"), POSTS, SHARE]
     rows = trends.select("period", "posts", "share", TOPIC_NAME)
     return chart(rows, width=_WIDTH, encoding={"x": periods(axis=axis), "tooltip": tooltip, **encoding})

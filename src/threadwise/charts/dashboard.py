@@ -1,6 +1,8 @@
 """The dashboard's charts, which fill their container and take their colours from the page's stylesheet."""
 
 from collections.abc import Mapping
+from itertools import count
+from math import ceil
 from typing import Any
 
 import polars as pl
@@ -21,13 +23,21 @@ _CONFIG = {
         "labelSeparation": 4,
     },
     "axisY": {"tickCount": 4},
-    "legend": {"orient": "bottom", "direction": "vertical", "labelFontSize": 12, "labelLimit": 0},
+    "legend": {
+        "orient": "bottom",
+        "direction": "vertical",
+        "labelFontSize": 12,
+        "labelLimit": 0,
+        "titleFontSize": 12,
+    },
 }
 
 
 def trend_spec(trends: pl.DataFrame, by: str, measure: str) -> Spec:
     """One topic of `Community.trends`: bars of its `posts`, or a line of its `share`."""
-    scale = {"format": "%"} if measure == "share" else {"format": ",d", "tickMinStep": 1}
+    scale: Spec = {"format": ",d", "values": _whole_ticks(trends["posts"].to_numpy().max(initial=1))}
+    if measure == "share":
+        scale = {"format": ".1~%"}
     encoding = {
         "x": periods(),
         "y": quantity(measure, axis=scale),
@@ -58,6 +68,17 @@ def heat_spec(trends: pl.DataFrame, by: str, measure: str) -> Spec:
     rows = trends.select(_period_names(by), "posts", pl.col("share").round(4), TOPIC_NAME)
     # A few thin periods would otherwise take the whole scale, and leave the rest pale.
     top = trends.filter(pl.col("posts") > 0)[measure].quantile(0.99, "higher") or 1
+    steps = _whole_ticks(top) if measure == "posts" else [tick / 100 for tick in _whole_ticks(100 * top)]
+    legend = {
+        "title": "Posts" if measure == "posts" else "Share of posts",
+        "values": [step for step in steps if step <= top],
+        "format": ",d" if measure == "posts" else ".0%",
+        "direction": "horizontal",
+        "symbolType": "square",
+        "symbolSize": 200,
+        "symbolFillColor": _INK,
+        "symbolStrokeWidth": 0,
+    }
     strength = {"domain": [0, top], "range": [0.04, 1], "clamp": True}
     return _spec(
         rows,
@@ -66,7 +87,7 @@ def heat_spec(trends: pl.DataFrame, by: str, measure: str) -> Spec:
         encoding={
             "x": periods(scale={"paddingInner": 0.08}),
             "y": category("name", scale={"paddingInner": 0.12}),
-            "opacity": quantity(measure, scale=strength, legend=None),
+            "opacity": quantity(measure, scale=strength, legend=legend),
             "tooltip": [{"field": "name", "title": "Topic"}, _when(by), POSTS, SHARE],
         },
     )
@@ -101,6 +122,12 @@ def accuracy_spec(figures: pl.DataFrame, names: Mapping[str, str]) -> Spec:
 def _spec(rows: pl.DataFrame, **parts: Any) -> Spec:
     size = {"width": "container", "autosize": {"type": "fit-x", "contains": "padding"}}
     return chart(rows, config=_CONFIG, **size, **parts)
+
+
+def _whole_ticks(top: float) -> list[int]:
+    """Round numbers from 0 to `top` or just past it. Vega's own would put halves on a scale of counts."""
+    step = next(size * 10**power for power in count() for size in (1, 2, 5) if size * 10**power * 5 >= top)
+    return list(range(0, ceil(top) + step, step))
 
 
 def _when(by: str) -> Spec:

@@ -10,6 +10,7 @@ from threadwise.present.words import ago, counted, percent, wait, waited, who_ex
 if TYPE_CHECKING:
     import polars as pl
 
+    from threadwise.insights.long_run import LongRun
     from threadwise.services.health import Health
     from threadwise.services.queue import Queue
 
@@ -85,7 +86,7 @@ def say_of_queue(queue: "Queue", categories: "pl.DataFrame") -> None:
 
 
 def print_health(health: "Health", days: int) -> None:
-    overall, unit = vars(health.overall), health.wait_unit
+    overall, unit = vars(health.overall) | {"top_name": health.top_name}, health.wait_unit
     window = overall["days"]
     print_line(f"The {window} days to {health.now:%F} ({ago(health.now)})", "bold")
     if window != days:
@@ -116,11 +117,42 @@ def print_health(health: "Health", days: int) -> None:
     print_table(["", *periods], rows)
     if findings := _findings(overall, [fact.kind for fact in health.overall.facts]):
         print_line(f"! The community as a whole: {findings}.", "yellow")
+    _print_long_run(health.long_run)
     for kind, groups in (("category", health.categories), ("topic", health.topics)):
         _print_groups(kind, groups, unit)
     if overall["questions_before"] is not None or health.fading.height:
         _print_people("Fading experts", health.fading, "usual", "last_seen")
         _print_people("Rising newcomers", health.rising, "before", "first_seen")
+
+
+def _print_long_run(long_run: "LongRun") -> None:
+    from threadwise.period import Period
+    from threadwise.present.counts import plain
+    from threadwise.present.long_run import change_figures, change_title, core_note
+    from threadwise.present.words import dates, percent
+
+    if long_run.stretches.height < 2:
+        return
+    rows = [
+        (
+            dates(Period(row["since"], row["until"])),
+            row["questions"],
+            *(
+                None if row[share] is None else percent(row[share])
+                for share in ("share_answered", "core_share")
+            ),
+            row["newcomers"],
+            row["went_on"],
+        )
+        for row in long_run.stretches.iter_rows(named=True)
+    ]
+    print_line()
+    headers = ["", "questions", "answered", "core team's answers", "newcomers", "went on to answer"]
+    print_table(headers, rows, "The long run")
+    if long_run.core:
+        print_line(core_note(len(long_run.core), long_run.is_core_set))
+    for change in long_run.changes:
+        print_line(f"! {change_title(change)}: {plain(change_figures(change))}", "yellow")
 
 
 def print_health_csv(health: "Health") -> None:

@@ -48,6 +48,7 @@ StatusFilter = Annotated[str | None, typer.Option(metavar="S", help=f"Only these
 TopicFilter = Annotated[int | None, typer.Option(metavar="N", help="Only this topic's.")]
 CategoryFilter = Annotated[str | None, typer.Option(metavar="NAME", help="Only this category's.")]
 UserFilter = Annotated[str | None, typer.Option("--user", metavar="USER", help="Only those they posted in.")]
+AskedByFilter = Annotated[str | None, typer.Option(metavar="USER", help="Only those they started.")]
 AnsweredByFilter = Annotated[
     str | None,
     typer.Option(metavar="USER", help="Only those they answered. The dates are then of their answer."),

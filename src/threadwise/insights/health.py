@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum, auto
+from typing import Any
 
 import polars as pl
 
@@ -39,6 +40,10 @@ class Finding:
     # in the rest of the community.
     other_count: int | None = None
     other_of: int | None = None
+
+    def __getitem__(self, name: str) -> Any:
+        """As the findings in a frame are read."""
+        return getattr(self, name)
 
 
 @dataclass(frozen=True)

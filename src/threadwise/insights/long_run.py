@@ -11,7 +11,7 @@ import polars as pl
 
 from threadwise.insights.activity import had_an_answer
 from threadwise.insights.health import ENOUGH, LEAST, LEAST_GAP, Examination, errors_below
-from threadwise.period import Period
+from threadwise.period import Period, add_months, starts_a_month
 from threadwise.posts import TIME
 
 _YEAR, _HALF_YEAR, _QUARTER, _MONTH = 365, 180, 90, 30
@@ -61,6 +61,29 @@ class Change:
 
 
 @dataclass(frozen=True)
+class LongRun:
+    # Large changes in the number of questions, the share answered, and each main answerer's share.
+    changes: list[Change]
+    # Oldest first: since, until, questions, answered, share_answered, answers, answerers, core_answers,
+    # core_share, newcomers, how many of them `went_on` to answer, and whether that number `is_settled`.
+    stretches: pl.DataFrame
+    # All the stretches together. None if history is shorter than one.
+    period: Period | None
+    # The users whose role is core or, unless `is_core_set`, the few who gave half the answers.
+    core: list[str]
+    is_core_set: bool
+    # The busiest over the whole `period`: user, name, answers, share, is_core, and their `shares` by stretch.
+    answerers: pl.DataFrame
+
+
+def answerers_in(exam: Examination, period: Period) -> pl.DataFrame:
+    """Each `user`, their `answers` and their `share` of all, the busiest first."""
+    given = exam.answers.filter(period.holds("posted")).group_by("user").agg(answers=pl.len().cast(pl.Int64))
+    shares = given.with_columns(share=pl.col("answers") / pl.col("answers").sum())
+    return shares.sort("answers", "user", descending=[True, False])
+
+
+@dataclass(frozen=True)
 class History:
     # Its `oldest` is as far back as its questions and answers are whole.
     exam: Examination
@@ -68,18 +91,26 @@ class History:
     arrivals: pl.DataFrame
 
     def periods(self) -> list[Period]:
-        """Whole stretches of 90 days, or of 30 in a young community, the oldest first."""
+        """Stretches of 90 days, or of 30 in a young community, the oldest first.
+
+        Where history is cut at the end of a month, they are calendar months or threes of them.
+        """
         days = _QUARTER if self._reaches(4 * _QUARTER) else _MONTH
-        last = Period.ending(self.exam.now, days)
-        backs = [back for back in range(_MOST_STRETCHES) if self._reaches((back + 1) * days)]
-        return [last.earlier(back * last.length) for back in reversed(backs)]
+        last, months = Period.ending(self.exam.now, days), days // _MONTH
+        periods = [
+            Period.of_months(add_months(last.until, -back * months), months)
+            if starts_a_month(last.until)
+            else last.earlier(back * last.length)
+            for back in reversed(range(_MOST_STRETCHES))
+        ]
+        return [period for period in periods if self._reaches((last.until - period.since).days)]
 
     def stretches(self, core: Collection[str]) -> pl.DataFrame:
         rows = []
         for period in self.periods():
             rate, answers = self._answer_rate(period), self._answers(period)["user"]
             row = period.since, period.until, rate.of, rate.count, len(answers), answers.n_unique()
-            rows.append((*row, answers.is_in(list(core)).sum(), *self.newcomers(period)))
+            rows.append((*row, answers.is_in(list(core)).sum(), *self._newcomers(period)))
         questions, answers_given = pl.col("questions"), pl.col("answers")
         return pl.DataFrame(rows, _STRETCHES, orient="row").with_columns(
             share_answered=pl.when(questions >= LEAST).then(pl.col("answered") / questions),
@@ -87,7 +118,7 @@ class History:
             is_settled=pl.col("until") <= Period.ending(self.exam.now, NEWCOMER_DAYS).since,
         )
 
-    def newcomers(self, period: Period) -> tuple[int, int] | tuple[None, None]:
+    def _newcomers(self, period: Period) -> tuple[int, int] | tuple[None, None]:
         """Those who first posted then, and how many of them soon gave an answer."""
         # Where history starts, everyone looks new.
         if period.since < self.exam.oldest + timedelta(_MONTH):
@@ -96,16 +127,10 @@ class History:
         is_soon = pl.col("posted") - pl.col("first_seen") <= timedelta(NEWCOMER_DAYS)
         return new.height, self.exam.answers.join(new, on="user").filter(is_soon)["user"].n_unique()
 
-    def answerers(self, period: Period) -> pl.DataFrame:
-        """Each `user`, their `answers` and their `share` of all, the busiest first."""
-        given = self._answers(period).group_by("user").agg(answers=pl.len().cast(pl.Int64))
-        shares = given.with_columns(share=pl.col("answers") / pl.col("answers").sum())
-        return shares.sort("answers", "user", descending=[True, False])
-
     def carriers(self, period: Period) -> list[str]:
         """The fewest users who gave half of the answers, or the busiest ten of them."""
         ahead = pl.col("answers").cum_sum() - pl.col("answers")
-        few = self.answerers(period).filter(2 * ahead < pl.col("answers").sum())
+        few = answerers_in(self.exam, period).filter(2 * ahead < pl.col("answers").sum())
         return few["user"].head(_MOST_CARRIERS).to_list()
 
     def changes(self) -> list[Change]:
@@ -134,7 +159,7 @@ class History:
         return self.exam.now - self.exam.oldest >= timedelta(days - 1)
 
     def _main_answerers(self, periods: list[Period]) -> Iterator[str]:
-        main = pl.concat(self.answerers(period).head(_MAIN_ANSWERERS) for period in periods)
+        main = pl.concat(answerers_in(self.exam, period).head(_MAIN_ANSWERERS) for period in periods)
         main = main.filter(pl.col("answers") >= LEAST, pl.col("share") >= _MAIN_SHARE)
         yield from main.sort("answers", "user", descending=[True, False])["user"].unique(maintain_order=True)
 

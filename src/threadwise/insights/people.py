@@ -1,6 +1,7 @@
-"""Experts who are fading, and newcomers who are rising."""
+"""Experts who are fading, newcomers who are rising, and how far someone is an expert at all."""
 
 from datetime import datetime, timedelta
+from enum import StrEnum, auto
 
 import polars as pl
 
@@ -10,6 +11,34 @@ from threadwise.insights.health import BEYOND_NOISE, covers, in_window
 _LEAST_BASELINE_DAYS = 90
 _EXPERT_ANSWERS, _NEWCOMER_ANSWERS = 6, 3
 _FADED_TO = 1 / 3
+_JUDGED_ANSWERS = 3
+
+
+class Expertise(StrEnum):
+    # The first of the topic's experts.
+    leads = auto()
+    # Their answers were received better than the topic's median answer, even allowing for chance.
+    above_most = auto()
+    not_above_most = auto()
+    too_few = auto()
+    no_votes = auto()
+    no_answers = auto()
+    # Excluded from suggestions, or a bot.
+    not_ranked = auto()
+
+
+def expertise_of() -> pl.Expr:
+    """On a user's `answers` in a topic, their `rank` and `quality` there, and whether it `has_votes`."""
+    tests = {
+        Expertise.leads: (pl.col("rank") == 1) & pl.col("has_votes"),
+        Expertise.no_answers: pl.col("answers") == 0,
+        Expertise.too_few: pl.col("answers") < _JUDGED_ANSWERS,
+        Expertise.not_ranked: pl.col("rank").is_null(),
+        Expertise.no_votes: ~pl.col("has_votes"),
+        Expertise.above_most: pl.col("quality") > 0.5,
+        Expertise.not_above_most: pl.lit(True),
+    }
+    return pl.coalesce(pl.when(test).then(pl.lit(level.value)) for level, test in tests.items())
 
 
 def baseline_days(days: int) -> int:

@@ -11,9 +11,7 @@ _DAYS_A_YEAR = 365
 def change_title(change: Change) -> str:
     """Such as "Questions have fallen by 67% in 2 years"."""
     early, late, moved = change.early, change.late, "risen" if change.is_up else "fallen"
-    days = (late.period.since - early.period.since).days
-    years = "a year" if days == _DAYS_A_YEAR else f"{days // _DAYS_A_YEAR} years"
-    within = years if days >= _DAYS_A_YEAR else counted(round(days / 30), "month")
+    within = years_apart(change)
     if change.kind is ChangeKind.volume:
         if late.count >= 2 * early.count:
             return f"Questions have risen from {early.count:,} to {late.count:,} in {within}"
@@ -22,6 +20,12 @@ def change_title(change: Change) -> str:
     if change.kind is ChangeKind.share:
         what = f"{who(change.user, change.name)}'s share of the answers"
     return f"{what} has {moved} from {percent(early.value)} to {percent(late.value)} in {within}"
+
+
+def years_apart(change: Change) -> str:
+    days = (change.late.period.since - change.early.period.since).days
+    years, months = divmod(round(12 * days / _DAYS_A_YEAR), 12)
+    return counted(months, "month") if not years else "a year" if years == 1 else f"{years} years"
 
 
 def change_figures(change: Change) -> Sentence:
@@ -55,4 +59,5 @@ def core_name(size: int, is_set: bool) -> str:
 def core_note(size: int, is_set: bool) -> str:
     if is_set:
         return f"The core team is the {counted(size, 'person', 'people')} with that role on the roster."
-    return f"Nobody has the role of core on the roster, so {core_name(size, False)} of these dates {'stands' if size == 1 else 'stand'} in for the core team."
+    stand_in = f"{core_name(size, is_set)} of these dates {'stands' if size == 1 else 'stand'} in"
+    return f"Nobody has the role of core on the roster, so {stand_in} for the core team."

@@ -21,6 +21,14 @@ def number(value: float) -> str:
     return f"{value:,.0f}"
 
 
+def compact(count: float) -> str:
+    """In four characters at most, for the top of a narrow column."""
+    for size, letter in ((1e6, "M"), (1e3, "k")):
+        if count >= 0.9995 * size:
+            return f"{count / size:.{1 if count < 9.95 * size else 0}f}{letter}"
+    return f"{count:.0f}"
+
+
 def percent(share: float, decimals: int = 0) -> str:
     """Never rounded to none or all."""
     step = 0.01 / 10**decimals
@@ -49,6 +57,10 @@ def day(moment: datetime) -> str:
     return f"{moment.day} {moment:%b %Y}"
 
 
+def month(time: datetime) -> str:
+    return f"{time:%b %Y}"
+
+
 def moment(time: datetime) -> str:
     """The day, with the time unless that is midnight."""
     return f"{day(time)}, {time:%H:%M}".removesuffix(", 00:00")
@@ -75,13 +87,13 @@ def ago(moment: datetime) -> str:
     return f"{span(days)} ago" if days > -1 else "in the future"
 
 
-def wait(length: float, unit: str) -> str:
+def wait(length: float, unit: str, *, in_full: bool = False) -> str:
     """`unit` is that of `Health.wait_unit`."""
     if unit == "days":
         return "same day" if length < 1 else counted(round(length), "day")
     if length < 1:
-        return f"{length * 60:.0f} min"
-    return f"{length:.1f} h" if length < 48 else f"{length / 24:.1f} days"
+        return counted(round(length * 60), "minute") if in_full else f"{length * 60:.0f} min"
+    return f"{length:.1f} {'hours' if in_full else 'h'}" if length < 48 else f"{length / 24:.1f} days"
 
 
 def waited(days: float) -> str:

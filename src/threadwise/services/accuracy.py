@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import ClassVar
 
 import polars as pl
 
@@ -25,6 +26,13 @@ class Accuracy:
     # For each `method` and `rank`: the share of questions (`value`, from `low` to `high`) that one of its
     # first `rank` users answered, and its `gain` over `recent`, from `gain_low` to `gain_high`.
     figures: pl.DataFrame
+
+    ENOUGH: ClassVar[int] = 30
+
+    @property
+    def is_enough(self) -> bool:
+        """Whether there were enough questions for a rate to mean something."""
+        return self.questions >= self.ENOUGH
 
 
 class KeptAccuracy:

@@ -8,13 +8,14 @@ import polars as pl
 from threadwise.derived.registry import Registry
 from threadwise.insights import people
 from threadwise.insights.health import Vitals, one_group, widths
+from threadwise.insights.long_run import LongRun
 from threadwise.posts import TimeLike
 from threadwise.present.findings import FINDINGS, health_notes
 from threadwise.services.activity import Activities
 from threadwise.services.categories import Categories
 from threadwise.services.clock import Clock
 from threadwise.services.labels import Labels
-from threadwise.services.long_run import LongRun, LongRuns
+from threadwise.services.long_run import LongRuns
 from threadwise.store.database import Store
 
 
@@ -24,6 +25,8 @@ class Health:
     # What `median_wait` counts: hours or, where the source gave bare dates, days.
     wait_unit: str
     overall: Vitals
+    # The name of its `top_user`.
+    top_name: str | None
     # `category`, or `topic` and `label`, then the fields of `Vitals`, `top_name`, and the ids of those among
     # the `fading` and `rising` who answer there most. Busiest first.
     categories: pl.DataFrame
@@ -83,5 +86,6 @@ class HealthReports:
 
         has_replies = exam.questions.is_empty() or bool(exam.questions["replies"].sum())
         notes = health_notes(left_out, has_replies=has_replies, has_topics=bool(self.labels.topic_model()))
+        top_name = self.store.users.names([top]).get(top) if (top := overall.top_user) else None
         groups = with_users("category"), with_users("topic")
-        return Health(now, exam.wait_unit, overall, *groups, fading, rising, notes, long_run)
+        return Health(now, exam.wait_unit, overall, top_name, *groups, fading, rising, notes, long_run)

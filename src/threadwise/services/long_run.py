@@ -7,7 +7,7 @@ import polars as pl
 
 from threadwise.derived.questions import QUESTIONS
 from threadwise.derived.registry import Registry
-from threadwise.insights.long_run import DAYS_READ, Change, History
+from threadwise.insights.long_run import DAYS_READ, History, LongRun, answerers_in
 from threadwise.period import Period
 from threadwise.services.activity import Activities
 from threadwise.services.categories import Categories
@@ -21,22 +21,6 @@ _ANSWERERS_LISTED = 8
 
 
 @dataclass(frozen=True)
-class LongRun:
-    # Large changes in the number of questions, the share answered, and each main answerer's share.
-    changes: list[Change]
-    # Oldest first: since, until, questions, answered, share_answered, answers, answerers, core_answers,
-    # core_share, newcomers, how many of them `went_on` to answer, and whether that number `is_settled`.
-    stretches: pl.DataFrame
-    # All the stretches together. None if history is shorter than one.
-    period: Period | None
-    # The users whose role is core or, unless `is_core_set`, the few who gave half the answers.
-    core: list[str]
-    is_core_set: bool
-    # The busiest over the whole `period`: user, name, answers, share, is_core, and their `shares` by stretch.
-    answerers: pl.DataFrame
-
-
-@dataclass(frozen=True)
 class LongRuns:
     store: Store
     derived: Registry
@@ -47,9 +31,9 @@ class LongRuns:
     def up_to(self, now: datetime) -> LongRun:
         core = [user for user, member in self.store.roster.members().items() if member.role == Role.core]
         key = "long run", now, self.categories.left_out(), tuple(core)
-        return self.derived.memo(key, lambda: self._summed(self.history(now), core))
+        return self.derived.memo(key, lambda: self._summed(self._history(now), core))
 
-    def history(self, now: datetime) -> History:
+    def _history(self, now: datetime) -> History:
         return self.derived.memo(("history", now, self.categories.left_out()), lambda: self._read(now))
 
     def _read(self, now: datetime) -> History:
@@ -68,8 +52,8 @@ class LongRuns:
         periods, now = history.periods(), history.exam.now
         whole = Period(periods[0].since, periods[-1].until) if periods else Period.ending(now, 0)
         core = chosen or history.carriers(whole)
-        by_stretch = [dict(history.answerers(period)["user", "share"].rows()) for period in periods]
-        busiest = history.answerers(whole).head(_ANSWERERS_LISTED)
+        by_stretch = [dict(answerers_in(history.exam, period)["user", "share"].rows()) for period in periods]
+        busiest = answerers_in(history.exam, whole).head(_ANSWERERS_LISTED)
         shares = [[stretch.get(user, 0.0) for stretch in by_stretch] for user in busiest["user"]]
         answerers = busiest.with_columns(
             is_core=pl.col("user").is_in(core), shares=pl.Series(shares, dtype=pl.List(pl.Float64))

@@ -1,10 +1,12 @@
 """Everyone who has posted, and who among them is never suggested."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
 import polars as pl
 
+from threadwise.derived.questions import QUESTIONS
 from threadwise.derived.registry import Registry
 from threadwise.errors import NotFoundError, ThreadwiseError
 from threadwise.posts import IS_QUESTION
@@ -21,10 +23,12 @@ class Person:
     name: str | None
     questions: int
     replies: int
+    # That they posted in.
+    threads: int
     first_seen: datetime
     last_seen: datetime
     excluded: bool
-    # The newest first: `thread`, `title`, `created` and `is_question`.
+    # The newest first: `thread`, `title`, their latest `post` there, `created` and `is_question`.
     latest: pl.DataFrame
 
 
@@ -55,9 +59,10 @@ class People:
         if posts.is_empty():
             raise NotFoundError(f"User {user} has no posts here any more.")
         latest = posts.reverse().select(
-            "created", thread=pl.coalesce("parent_id", "id"), is_question=IS_QUESTION
+            "created", post="id", thread=pl.coalesce("parent_id", "id"), is_question=IS_QUESTION
         )
-        latest = latest.unique("thread", keep="first", maintain_order=True).head(_LATEST_POSTS)
+        threads = latest.unique("thread", keep="first", maintain_order=True).filter(self._is_a_thread())
+        latest = threads.head(_LATEST_POSTS)
         titles = self._store.get(latest["thread"], ["id", "title"])
         questions = posts.filter(IS_QUESTION).height
         return Person(
@@ -65,6 +70,7 @@ class People:
             name=self._store.users.names([user]).get(user),
             questions=questions,
             replies=posts.height - questions,
+            threads=threads.height,
             first_seen=posts["created"][0],
             last_seen=posts["created"][-1],
             excluded=user in self._store.users.excluded(),
@@ -94,6 +100,16 @@ class People:
         """`user` and `name`."""
         excluded = pl.Series("user", sorted(self._store.users.excluded()), pl.String)
         return self._labels.with_names(excluded.to_frame())
+
+    def threads_of(self, users: Collection[str]) -> dict[str, int]:
+        """How many threads each of these users posted in."""
+        posts = self._store.posts_by(users, ["id", "parent_id", "author"])
+        theirs = posts.select("author", thread=pl.coalesce("parent_id", "id")).filter(self._is_a_thread())
+        return dict.fromkeys(users, 0) | dict(theirs.unique().group_by("author").len().rows())
+
+    def _is_a_thread(self) -> pl.Expr:
+        """A reply's question may be missing."""
+        return pl.col("thread").is_in(self._derived.get(QUESTIONS)["id"].implode())
 
     def _everyone(self) -> pl.DataFrame:
         posts = self._store.posts(["parent_id", "author", "created"]).drop_nulls("author")

@@ -21,6 +21,7 @@ class Filters(TypedDict, total=False):
     topic: int | None
     category: str | None
     user: str | None
+    asked_by: str | None
     answered_by: str | None
     since: TimeLike | None
     until: TimeLike | None
@@ -42,6 +43,7 @@ class ThreadFilters:
         topic: int | None = None,
         category: str | None = None,
         user: str | None = None,
+        asked_by: str | None = None,
         answered_by: str | None = None,
         since: TimeLike | None = None,
         until: TimeLike | None = None,
@@ -58,6 +60,8 @@ class ThreadFilters:
             found = found.filter(category=self.categories.find(category))
         if user is not None:
             found = _at(found, self._posts_of(user))
+        if asked_by is not None:
+            found = _at(found, self._posts_of(asked_by).filter(pl.col("post") == pl.col("id")))
         if answered_by is None:
             found = found.filter(between("created", since, until))
         else:
@@ -74,7 +78,7 @@ class ThreadFilters:
         """Their first post in each thread."""
         posts = self.store.posts_by([self.store.users.find(str(user))], ["id", "parent_id", "created"])
         posts = posts.select("created", post="id", id=pl.coalesce("parent_id", "id"))
-        return posts.sort("created").unique("id", keep="first")
+        return posts.sort(pl.col("post") != pl.col("id"), "created").unique("id", keep="first")
 
     def _answers_of(self, user: str) -> pl.DataFrame:
         """Their first answer to each of other people's questions."""

@@ -24,9 +24,10 @@ class ThreadLists:
     ) -> pl.DataFrame:
         """The threads that pass every filter, newest first.
 
-        The filters are `topic`, `category`, a `user` who posted in them, a user that they were `answered_by`,
-        and `since` and `until`, which date the question or else that user's answer. `questions=True` keeps
-        what `health` counts as a question, and `unanswered=True` those with no answer before `until`.
+        The filters are `topic`, `category`, a `user` who posted in them, users that they were `asked_by` or
+        `answered_by`, and `since` and `until`, which date the question or else that user's answer.
+        `questions=True` keeps what `health` counts as a question, and `unanswered=True` those with no answer
+        before `until`.
 
         The columns are `id`, `title`, `status`, `topic`, `label`, `confidence`, the post that the status was
         `decided_by`, `created`, `replies`, `category`, `tags`, `url`, and the `post` of the user asked for.

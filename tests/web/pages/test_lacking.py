@@ -40,7 +40,7 @@ def test_every_page_and_the_report_do_without(lack, serve, addresses, tmp_path):
     assert [page.url for page in pages if page.status_code != 200] == []
     assert any(said in page.text for page in pages)
     write_report(community, tmp_path / "report.html")
-    assert "Resting on one person" in (tmp_path / "report.html").read_text("utf-8")
+    assert "Who carries the load" in (tmp_path / "report.html").read_text("utf-8")
 
 
 def test_an_empty_community_is_told_to_import(serve, addresses, tmp_path):
@@ -69,7 +69,7 @@ def test_mistakes_get_a_page_that_names_them(client):
         ("/threads/thread?id=none", 404, "No thread has the id"),
         ("/queue?days=soon", 422, "days"),
         ("/topics/1?by=hour&zone=Mars/Base", 200, "is not a time zone"),
-        ("/people?page=999", 200, "Nobody found"),
+        ("/people?page=999", 200, "Previous"),
         ("/threads?q=zzzz", 200, "No threads found"),
         ("/queue?page=999", 200, "Mark as asked"),
     ]:

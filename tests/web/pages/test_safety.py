@@ -68,13 +68,16 @@ def test_in_the_report(window, marked_up, tmp_path):
     write_report(marked_up, tmp_path / "report.html")
     tab = window((tmp_path / "report.html").as_uri())
     check(tab)
-    assert tab.locator(".chart .role-mark path").count() > 0
-    assert tab.locator("a, button").count() == 0
+    assert tab.locator(".stretches rect").count() > 0
+    assert tab.locator("a, button, script").count() == 0
 
 
 def test_web_addresses_do_become_links(client, sample, tmp_path):
     id = sample.queue().questions["id"][0]
     sample.store.add(sample.store.get([id]).with_columns(url=pl.lit("https://example.org/t?a=1&b=2")))
+    asked_most = sample.report().recurring["label"][0]
+    repeats = sample.store.get(sample.recurring().filter(label=asked_most)["threads"][0])
+    sample.store.add(repeats.with_columns(url=pl.lit("https://example.org/t?a=1&b=2")))
     write_report(sample, tmp_path / "report.html")
     pages = [client.get("/queue").text, client.get("/threads/thread", params={"id": id}).text]
     for text in (*pages, (tmp_path / "report.html").read_text("utf-8")):

@@ -7,7 +7,7 @@ from datetime import datetime
 import numpy as np
 
 from threadwise.errors import NotFoundError
-from threadwise.routing.live.experts import records_among
+from threadwise.routing.live.experts import Records, records_among
 from threadwise.routing.live.history import NOBODY, from_days, to_days
 from threadwise.routing.live.postings import Field
 from threadwise.routing.live.reasons import last_posted, reasons_for, record_facts
@@ -137,10 +137,7 @@ class Adviser:
         memory = self.router.memory
         with self.router.lock:
             now, history = memory.move_to(self._time), memory.history
-            rows = self._tagged(tags) if tags else np.arange(memory.habits.counted)
-            if topic is not None:
-                rows = rows[history.topic[history.thread[rows]] == topic]
-            records, skip = records_among(memory, rows), set(skip)
+            records, skip = self._records(topic, tags), set(skip)
             authors = history.user[records.rows]
             kind = ReasonKind.answered_with_tag if tags else ReasonKind.answered
             kind = kind if topic is None else ReasonKind.answered_in_topic
@@ -157,6 +154,21 @@ class Adviser:
                 ]
                 found.append(self._suggestion(user, records.quality[place], None, reasons, best))
             return found
+
+    def topic_records(self, topic: int) -> tuple[list[str], Records]:
+        """Everyone who has answered in a topic, in the order of `experts`."""
+        memory = self.router.memory
+        with self.router.lock:
+            memory.move_to(self._time)
+            records = self._records(topic, ())
+            return [memory.history.users[user] for user in records.users], records
+
+    def _records(self, topic: int | None, tags: Collection[str]) -> Records:
+        memory = self.router.memory
+        rows = self._tagged(tags) if tags else np.arange(memory.habits.counted)
+        if topic is not None:
+            rows = rows[memory.history.topic[memory.history.thread[rows]] == topic]
+        return records_among(memory, rows)
 
     @property
     def _time(self) -> float:

@@ -9,6 +9,7 @@ from threadwise.web.api import (
     recurring,
     reference,
     roster,
+    reports,
     routing,
     search,
     similar,
@@ -33,6 +34,7 @@ for group in (
     insights,
     marks,
     roster,
+    reports,
     reference,
 ):
     router.include_router(group.router)

@@ -11,6 +11,7 @@ from threadwise.routing.reasons import Reason
 from threadwise.services.fitting import ModelStatus
 from threadwise.services.terms import AskingTerms
 from threadwise.store.roster import Role
+from threadwise.web.api.reports import LongRun
 from threadwise.web.api.shapes import Page, Paging, Shown, Time, WebAddress, fields, rows
 from threadwise.web.dependencies import CurrentCommunity, jobs_of
 from threadwise.web.jobs import Job
@@ -123,10 +124,12 @@ class Health(Shown):
     now: datetime
     wait_unit: Literal["hours", "days"]
     overall: Vitals
+    top_name: str | None
     categories: list[CategoryVitals]
     topics: list[TopicVitals]
     fading: list[Answerer]
     rising: list[Answerer]
+    long_run: LongRun
     notes: list[str]
 
 
@@ -163,7 +166,8 @@ def queue(
 @router.get("/health", response_model=Health)
 def health(community: CurrentCommunity, days: Days = 30, at: At = None) -> object:
     """How questions fared in the last `days` against the `days` before: overall, by category and by topic."""
-    return fields(community.health(days, at=at))
+    found = community.health(days, at=at)
+    return fields(found) | {"long_run": fields(found.long_run)}
 
 
 @router.get("/status", response_model=Status)

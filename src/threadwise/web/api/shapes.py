@@ -79,6 +79,11 @@ class _Paging:
 Paging = Annotated[_Paging, Depends()]
 
 
+def without_blanks(given: dict[str, Any]) -> dict[str, Any]:
+    """A form sends the fields that were left empty too."""
+    return {name: value for name, value in given.items() if str(value).strip()}
+
+
 def rows(frame: pl.DataFrame) -> list[dict[str, Any]]:
     return frame.fill_nan(None).to_dicts()
 

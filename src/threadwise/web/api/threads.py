@@ -45,6 +45,7 @@ class _Filters:
     topic: int | None = None
     category: Name | None = None
     user: Annotated[Name | None, Query(description="Someone who posted in the thread.")] = None
+    asked_by: Name | None = None
     answered_by: Annotated[Name | None, Query(description="The dates are then of their answer.")] = None
     since: Time | None = None
     until: Time | None = None

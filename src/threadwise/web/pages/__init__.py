@@ -13,6 +13,7 @@ from threadwise.web.pages import (
     daily,
     impact,
     recurring,
+    report,
     roster,
     similar,
     thread_list,
@@ -39,7 +40,7 @@ async def _in_the_background(app: FastAPI) -> AsyncIterator[None]:
 
 
 router = APIRouter(lifespan=_in_the_background)
-for part in (daily, topics, thread_list, threads, recurring, similar, roster, impact, accuracy):
+for part in (daily, topics, thread_list, threads, recurring, report, similar, roster, impact, accuracy):
     router.include_router(part.router)
 
 

@@ -6,13 +6,16 @@ from urllib.parse import urlencode
 
 from markupsafe import Markup
 
-from threadwise.period import TICK
+from threadwise.period import Period
 from threadwise.posts import to_time
 from threadwise.present import words
 from threadwise.present.bodies import as_posted
 from threadwise.present.faq import asked, burst_text
-from threadwise.present.findings import finding_text
+from threadwise.present.findings import finding_figures, finding_text
+from threadwise.present.long_run import change_figures, change_title, core_name, core_note
+from threadwise.present.people import answers_behind, expertise_text, fading_figures, top_answerer_figures
 from threadwise.present.similar import words_only_text
+from threadwise.present.trends import compared_dates, mover_counts, mover_figures
 
 # In the order of a chart's legend.
 METHOD_NAMES = {
@@ -43,8 +46,7 @@ def threads_url(*, end: datetime | None = None, days: int = 0, back: int = 0, **
     `end` and `days` give a window as the health report cuts it. `back=1` is the window before that one.
     """
     if end is not None:
-        until = end + TICK - back * timedelta(days)
-        filters |= {"since": until - timedelta(days), "until": until}
+        filters |= vars(Period.ending(end, days).earlier(back * timedelta(days)))
     return address("/threads", **{name: value for name, value in filters.items() if value is not False})
 
 
@@ -66,8 +68,9 @@ FILTERS = {
     for function in (
         *(words.web_address, words.who, words.number, words.percent, words.points, words.day, words.span),
         *(words.ago, words.wait, words.waited, words.status, words.sentence, words.counted, words.replies),
-        *(in_query, words.moment),
-        as_posted,
+        *(in_query, words.moment, words.dates, words.month, words.compact, change_title, change_figures),
+        *(finding_figures, fading_figures, top_answerer_figures, expertise_text, answers_behind),
+        *(compared_dates, mover_counts, mover_figures, core_name, core_note, as_posted),
         *(with_code, outline, finding_text, words.marked, words.excerpt, asked, burst_text, words_only_text),
     )
 }

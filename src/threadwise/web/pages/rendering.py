@@ -15,6 +15,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from threadwise.charts import bundle, dashboard
 from threadwise.community import Community
 from threadwise.errors import NotFittedError, NotFoundError, ThreadwiseError
+from threadwise.period import Period
 from threadwise.present.similar import NONE_LIKELY
 from threadwise.threads.status import Status
 from threadwise.web.access import Access
@@ -51,6 +52,7 @@ TEMPLATES.globals |= {
     "METHOD_NAMES": filters.METHOD_NAMES,
     "NONE_LIKELY": NONE_LIKELY,
     "PAGE_SIZE": PAGE_SIZE,
+    "Period": Period,
     "STATUSES": [status.value for status in Status],
     "VEGA": VEGA,
 }

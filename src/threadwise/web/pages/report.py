@@ -1,17 +1,24 @@
-"""The main findings as one file that loads nothing."""
+"""A report as one file that loads nothing and runs no script."""
 
 import base64
 import hashlib
 from datetime import UTC, datetime
 from os import PathLike
 from pathlib import Path
+from typing import Annotated
 
+from fastapi import Query, Response
+from fastapi.responses import HTMLResponse
 from markupsafe import Markup
 
-from threadwise.charts.bundle import vega_bundle
 from threadwise.community import Community
 from threadwise.errors import NotFoundError, ThreadwiseError
-from threadwise.web.pages.rendering import TEMPLATES, WEB, about
+from threadwise.services.reports import Report
+from threadwise.web.api.reports import ReportChoice
+from threadwise.web.dependencies import CurrentCommunity
+from threadwise.web.pages.rendering import TEMPLATES, WEB, about, page_router
+
+router = page_router()
 
 
 def check_destination(path: Path) -> None:
@@ -21,28 +28,33 @@ def check_destination(path: Path) -> None:
         raise NotFoundError(f"There is no folder {path.parent} to write {path.name} in.")
 
 
-def write_report(community: Community, path: str | PathLike[str]) -> None:
+def write_report(community: Community, path: str | PathLike[str], report: Report | None = None) -> None:
+    """`report` is from `Community.report`. By default it is that of the last 90 days."""
     path = Path(path)
     check_destination(path)
-    report = community.report()
-    style, script = ((WEB / "static" / name).read_text("utf-8") for name in ("dashboard.css", "dashboard.js"))
-    scripts = (
-        [vega_bundle().replace("</script", r"<\/script"), script] if report.outlook or report.accuracy else []
-    )
-    allowed = " ".join(map(_fingerprint, scripts)) or "'none'"
-    text = TEMPLATES.get_template("report.html").render(
+    path.write_bytes(report_page(community, report or community.report()).encode())
+
+
+def report_page(community: Community, report: Report) -> str:
+    style = (WEB / "static" / "report.css").read_text("utf-8")
+    return TEMPLATES.get_template("report.html").render(
         report=report,
         site=about(community),
         written=datetime.now(UTC),
         offline=True,
         style=Markup(style),
-        scripts=map(Markup, scripts),
-        policy=f"default-src 'none'; script-src {allowed}; style-src {_fingerprint(style)}; img-src data:; "
-        "base-uri 'none'; form-action 'none'",
+        policy=f"default-src 'none'; style-src {_fingerprint(style)}; img-src data:; base-uri 'none'; "
+        "form-action 'none'",
     )
-    path.write_bytes(text.encode())
+
+
+@router.get("/report")
+def download(community: CurrentCommunity, choice: Annotated[ReportChoice, Query()]) -> Response:
+    text = report_page(community, community.report(**choice.model_dump()))
+    headers = {"Content-Disposition": 'attachment; filename="report.html"', "Cache-Control": "no-store"}
+    return HTMLResponse(text, headers=headers)
 
 
 def _fingerprint(source: str) -> str:
-    """What lets this very script or stylesheet, and no other, past the content security policy."""
+    """What lets this very stylesheet, and no other, past the content security policy."""
     return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"

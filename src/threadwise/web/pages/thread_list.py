@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, model_validator
 from threadwise.community import Community
 from threadwise.derived.indexing import INDEXING
 from threadwise.threads.status import Status
-from threadwise.web.api.shapes import Name, Time
+from threadwise.web.api.shapes import Name, Time, without_blanks
 from threadwise.web.dependencies import CurrentCommunity
 from threadwise.web.pages.rendering import PAGE_SIZE, Lacking, attempt, last_page, page, page_router
 
@@ -22,6 +22,7 @@ class Choice(BaseModel, str_strip_whitespace=True):
     topic: int | None = None
     category: Name | None = None
     user: Name | None = None
+    asked_by: Name | None = None
     answered_by: Name | None = None
     since: Time | None = None
     until: Time | None = None
@@ -32,8 +33,7 @@ class Choice(BaseModel, str_strip_whitespace=True):
     @model_validator(mode="before")
     @classmethod
     def _without_blanks(cls, given: dict[str, Any]) -> dict[str, Any]:
-        """A form sends the fields that were left empty too."""
-        return {name: value for name, value in given.items() if str(value).strip()}
+        return without_blanks(given)
 
 
 @router.get("/threads")
@@ -53,7 +53,7 @@ def threads(request: Request, community: CurrentCommunity, choice: Annotated[Cho
         chosen=chosen,
         topics={} if isinstance(topics, Lacking) else dict(topics["topic", "label"].rows()),
         categories=community.question_categories()["category"].sort().to_list(),
-        names=community.store.users.names(filter(None, [choice.user, choice.answered_by])),
+        names=community.store.users.names(filter(None, [choice.user, choice.asked_by, choice.answered_by])),
     )
 
 

@@ -16,6 +16,7 @@ from threadwise.web.pages.rendering import (
     Search,
     attempt,
     back_to,
+    last_page,
     one_page,
     page,
     page_router,
@@ -40,9 +41,9 @@ def topic(
         request,
         "topic.html",
         topic=community.topic(number, _LISTED),
-        experts=attempt(lambda: community.experts(topic=number, n=_LISTED)),
+        people=community.topic_people(number, _LISTED),
         trends=attempt(lambda: community.topic_trend(number, by, zone)),
-        mover=community.movers().row(number - 1, named=True),
+        mover=next(community.movers().filter(topic=number).iter_rows(named=True), None),
         by=by,
         zone=zone,
         zones=_zones(),
@@ -63,10 +64,13 @@ def people(
     number: Annotated[PageNumber, Query(alias="page")] = 1,
 ) -> Response:
     found = community.search_people(q)
+    number = min(number, last_page(found.height))
+    shown = one_page(found, number)
     return page(
         request,
         "people.html",
-        people=one_page(found, number),
+        people=shown,
+        threads=community.threads_of(shown["user"].to_list()),
         total=found.height,
         excluded=community.excluded_users(),
         q=q,
@@ -77,18 +81,8 @@ def people(
 @router.get("/people/user")
 def user(request: Request, community: CurrentCommunity, id: str, zone: Timezone = "UTC") -> Response:
     person = community.person(id)
-    profile = attempt(lambda: community.user(person.user, timezone=zone))
-    usual = attempt(community.usual_expertise)
-    return page(
-        request,
-        "user.html",
-        person=person,
-        profile=profile,
-        usual=usual,
-        member=member_of(community, person.user),
-        zone=zone,
-        zones=_zones(),
-    )
+    standing = attempt(lambda: community.standing(person.user, timezone=zone))
+    return page(request, "user.html", person=person, standing=standing, member=member_of(community, person.user), zone=zone, zones=_zones())
 
 
 @router.post("/people/exclude")

@@ -18,12 +18,12 @@ function fit(spec, width) {
   spec.config.axisY.labelLimit = Math.min(240, width * 0.35);
   spec.config.legend.direction = width > 850 ? "horizontal" : "vertical";
   if (spec.encoding.x.field !== "period") return;
-  // Evenly spaced labels that keep clear of both ends, where they would be cut off.
+  // Evenly spaced labels, counted back from the last period so that the axis ends where the data does.
   const periods = [...new Set(spec.data.values.map((row) => row.period))];
-  const room = (width * (spec.encoding.y.field === "name" ? 0.65 : 0.85)) / (8 * periods[0]?.length + 12);
+  const labelWidth = 8 * periods[0]?.length + 12;
+  const room = (width * (spec.encoding.y.field === "name" ? 0.65 : 0.85) - labelWidth / 2) / labelWidth;
   const step = Math.ceil(periods.length / Math.max(1, Math.floor(room)));
-  const last = periods.length - step * 0.4;
-  spec.encoding.x.axis = { values: periods.filter((_, at) => at % step === Math.floor(step / 2) && at < last) };
+  spec.encoding.x.axis = { values: periods.filter((_, at) => (periods.length - 1 - at) % step === 0), labelOverlap: false };
 }
 
 async function draw(figure) {
