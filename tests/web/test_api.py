@@ -4,6 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from datetime import timedelta
 
+import polars as pl
+
 from tests.sources.services.loopback import Server
 from threadwise.community import Community
 from threadwise.posts import IS_QUESTION
@@ -60,7 +62,9 @@ def test_pages_of_a_list_add_up(client, sample):
 
 def test_topics_users_queue_and_health(client, sample):
     assert got(client.get("/api/topics"))["items"] == sample.topics().to_dicts()
-    assert got(client.get("/api/movers"))["items"] == sample.movers().to_dicts()
+    movers = sample.movers().with_columns(pl.col("since", "split", "until").dt.strftime("%FT%TZ"))
+    assert got(client.get("/api/movers"))["items"] == movers.to_dicts()
+    assert got(client.get("/api/report?period=2026-Q1"))["summary"] == sample.report("2026-Q1").summary
     user = got(client.get("/api/topics/1"))["users"][0]
     assert (
         got(client.get(f"/api/users/{user['user']}"))["topics"] == sample.user(user["user"]).topics.to_dicts()

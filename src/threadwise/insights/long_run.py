@@ -11,6 +11,7 @@ import polars as pl
 
 from threadwise.insights.activity import had_an_answer
 from threadwise.insights.health import ENOUGH, LEAST, LEAST_GAP, Examination, errors_below
+from threadwise.insights.people import carriers, tallied
 from threadwise.period import Period, add_months, starts_a_month
 from threadwise.posts import TIME
 
@@ -23,7 +24,7 @@ NEWCOMER_DAYS = 90
 _BEYOND_NOISE = 3
 _VOLUME_RATIO, _SHARE_RATIO = 4 / 3, 1.5
 _MAIN_ANSWERERS, _MAIN_SHARE = 5, 0.03
-_MOST_CARRIERS = 10
+_STAND_INS = 3
 _COUNTS = ("questions", "answered", "answers", "answerers", "core_answers", "newcomers", "went_on")
 _STRETCHES = pl.Schema({"since": TIME, "until": TIME, **dict.fromkeys(_COUNTS, pl.Int64())})
 
@@ -69,7 +70,7 @@ class LongRun:
     stretches: pl.DataFrame
     # All the stretches together. None if history is shorter than one.
     period: Period | None
-    # The users whose role is core or, unless `is_core_set`, the few who gave half the answers.
+    # The users whose role is core or, unless `is_core_set`, the few who carry the load.
     core: list[str]
     is_core_set: bool
     # The busiest over the whole `period`: user, name, answers, share, is_core, and their `shares` by stretch.
@@ -78,9 +79,7 @@ class LongRun:
 
 def answerers_in(exam: Examination, period: Period) -> pl.DataFrame:
     """Each `user`, their `answers` and their `share` of all, the busiest first."""
-    given = exam.answers.filter(period.holds("posted")).group_by("user").agg(answers=pl.len().cast(pl.Int64))
-    shares = given.with_columns(share=pl.col("answers") / pl.col("answers").sum())
-    return shares.sort("answers", "user", descending=[True, False])
+    return tallied(exam.answers.filter(period.holds("posted"))).drop("last_answer")
 
 
 @dataclass(frozen=True)
@@ -127,11 +126,10 @@ class History:
         is_soon = pl.col("posted") - pl.col("first_seen") <= timedelta(NEWCOMER_DAYS)
         return new.height, self.exam.answers.join(new, on="user").filter(is_soon)["user"].n_unique()
 
-    def carriers(self, period: Period) -> list[str]:
-        """The fewest users who gave half of the answers, or the busiest ten of them."""
-        ahead = pl.col("answers").cum_sum() - pl.col("answers")
-        few = answerers_in(self.exam, period).filter(2 * ahead < pl.col("answers").sum())
-        return few["user"].head(_MOST_CARRIERS).to_list()
+    def stand_ins(self, period: Period) -> list[str]:
+        """For a core team: the few who carry the load or, where it is well spread, the busiest three."""
+        answers = self._answers(period)
+        return carriers(answers) or tallied(answers)["user"].head(_STAND_INS).to_list()
 
     def changes(self) -> list[Change]:
         """The latest months against the same months of earlier years, so that no season passes for one."""

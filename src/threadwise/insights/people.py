@@ -1,4 +1,4 @@
-"""Experts who are fading, newcomers who are rising, and how far someone is an expert at all."""
+"""Who carries the load, who is fading or rising, and how far someone is an expert."""
 
 from datetime import datetime, timedelta
 from enum import StrEnum, auto
@@ -12,6 +12,7 @@ _LEAST_BASELINE_DAYS = 90
 _EXPERT_ANSWERS, _NEWCOMER_ANSWERS = 6, 3
 _FADED_TO = 1 / 3
 _JUDGED_ANSWERS = 3
+_CORE_SHARE, _CORE_ANSWERS, _MOST_CORE = 0.1, 10, 5
 
 
 class Expertise(StrEnum):
@@ -39,6 +40,20 @@ def expertise_of() -> pl.Expr:
         Expertise.not_above_most: pl.lit(True),
     }
     return pl.coalesce(pl.when(test).then(pl.lit(level.value)) for level, test in tests.items())
+
+
+def tallied(answers: pl.DataFrame) -> pl.DataFrame:
+    """From an `Activity`'s answers, busiest first: `user`, `answers`, their `share`, and `last_answer`."""
+    counts = answers.group_by("user").agg(answers=pl.len().cast(pl.Int64), last_answer=pl.max("posted"))
+    return counts.select(
+        "user", "answers", share=pl.col("answers") / answers.height, last_answer="last_answer"
+    ).sort("answers", "last_answer", "user", descending=[True, True, False])
+
+
+def carriers(answers: pl.DataFrame) -> list[str]:
+    """The few who carry the load. Where it is well spread, there are none."""
+    heavy = tallied(answers).filter(pl.col("share") >= _CORE_SHARE, pl.col("answers") >= _CORE_ANSWERS)
+    return heavy["user"].head(_MOST_CORE).to_list()
 
 
 def baseline_days(days: int) -> int:

@@ -4,26 +4,12 @@ from collections.abc import Collection
 
 import polars as pl
 
+from threadwise.insights.people import carriers, tallied
 from threadwise.store.roster import Role
 
 DAYS_READ = 180
-_CORE_SHARE, _CORE_ANSWERS, _MOST_CORE = 0.1, 10, 5
 # An invitation goes to those with this many answers who lead the rest in a topic, or overall.
 _VOLUNTEER_ANSWERS, _LEADING_A_TOPIC, _LEADING_OVERALL, _TOPICS_SHOWN = 2, 2, 10, 3
-
-
-def tallied(answers: pl.DataFrame) -> pl.DataFrame:
-    """From an `Activity`'s answers, busiest first: `user`, `answers`, their `share`, and `last_answer`."""
-    counts = answers.group_by("user").agg(answers=pl.len().cast(pl.Int64), last_answer=pl.max("posted"))
-    return counts.select(
-        "user", "answers", share=pl.col("answers") / answers.height, last_answer="last_answer"
-    ).sort("answers", "last_answer", "user", descending=[True, True, False])
-
-
-def carriers(answers: pl.DataFrame) -> list[str]:
-    """The few who carry the load. Where it is well spread, there are none."""
-    heavy = tallied(answers).filter(pl.col("share") >= _CORE_SHARE, pl.col("answers") >= _CORE_ANSWERS)
-    return heavy["user"].head(_MOST_CORE).to_list()
 
 
 def proposals(answers: pl.DataFrame, core: Collection[str], around: Collection[str]) -> pl.DataFrame:

@@ -51,7 +51,7 @@ class LongRuns:
     def _summed(self, history: History, chosen: list[str]) -> LongRun:
         periods, now = history.periods(), history.exam.now
         whole = Period(periods[0].since, periods[-1].until) if periods else Period.ending(now, 0)
-        core = chosen or history.carriers(whole)
+        core = chosen or history.stand_ins(whole)
         by_stretch = [dict(answerers_in(history.exam, period)["user", "share"].rows()) for period in periods]
         busiest = answerers_in(history.exam, whole).head(_ANSWERERS_LISTED)
         shares = [[stretch.get(user, 0.0) for stretch in by_stretch] for user in busiest["user"]]

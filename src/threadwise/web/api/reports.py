@@ -68,7 +68,7 @@ class LongRun(Shown):
     period: Period | None
     core: list[str]
     is_core_set: bool
-    """If not, `core` has the few who gave half the answers."""
+    """If not, `core` has the few who carry the load."""
     answerers: list[CarrierOverTime]
 
 
