@@ -82,7 +82,15 @@ def people(
 def user(request: Request, community: CurrentCommunity, id: str, zone: Timezone = "UTC") -> Response:
     person = community.person(id)
     standing = attempt(lambda: community.standing(person.user, timezone=zone))
-    return page(request, "user.html", person=person, standing=standing, member=member_of(community, person.user), zone=zone, zones=_zones())
+    return page(
+        request,
+        "user.html",
+        person=person,
+        standing=standing,
+        member=member_of(community, person.user),
+        zone=zone,
+        zones=_zones(),
+    )
 
 
 @router.post("/people/exclude")
