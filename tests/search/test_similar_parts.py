@@ -58,8 +58,18 @@ def test_any_text_gives_a_short_passage_and_a_key_for_each_link(body, own_url):
         ),
         (
             "https://github.com/a/b/discussions/7",
-            "https://github.com/a/b/discussions/7#c-1",
+            "https://github.com/a/b/issues/7#c-1",
             "https://github.com/a/c/discussions/7",
+        ),
+        (
+            "https://slack.com/archives/C1/p17",
+            "https://team.slack.com/archives/C1/p17?cid=C1",
+            "https://slack.com/archives/C1/p18",
+        ),
+        (
+            "https://discord.com/channels/1/7/7",
+            "https://discord.com/channels/1/7",
+            "https://discord.com/channels/1/7/8",
         ),
     ],
 )

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from tests.sources.services.loopback import Reply, Server
 from tests.sources.services.mock_discourse import PUBLIC, STAFF, MockDiscourse
-from tests.sources.services.mock_github import REPOSITORY, TOKEN, MockGitHub
+from tests.sources.services.mock_github import ISSUES, REPOSITORY, TOKEN, MockGitHub
 from threadwise.community import Community
 from threadwise.store.database import Store
 from threadwise.web.access import Secrets
@@ -48,6 +48,10 @@ class Hooks:
     def github(self, action, discussion=None, repository=None, **parts):
         payload = github_event(action, discussion, repository, **parts)
         return self.twice("github", "discussion_comment" if "comment" in parts else "discussion", payload)
+
+    def issue(self, action, issue=None, **parts):
+        name = "issue_comment" if "comment" in parts else "issues"
+        return self.twice("github", name, issue_event(action, issue, **parts))
 
     def column(self, name):
         return dict(self.community.store.posts(["id", name]).rows())
@@ -94,6 +98,12 @@ def github_event(action, discussion=None, repository=None, **parts):
         "repository": {"full_name": "Owner/Name", "private": False, "id": None} | (repository or {}),
         **parts,
     }
+
+
+def issue_event(action, issue=None, **parts):
+    about = {"number": 5, "title": "It fails", "state": "open", "state_reason": None, "labels": []}
+    repository = {"full_name": "synthetic/project", "private": False, "id": 77}
+    return {"action": action, "issue": comment(1) | about | (issue or {}), "repository": repository, **parts}
 
 
 def test_a_bad_signature_is_401(hooks, serve):
@@ -334,6 +344,36 @@ def test_github_adds_edits_accepts_and_deletes(hooks):
     assert hooks.column("body") == {}
 
 
+def test_an_issue_is_opened_closed_and_reopened(hooks):
+    def status():
+        return hooks.community.threads()["status"].item()
+
+    bot = {"login": "stale[bot]", "type": "Bot"}
+    assert hooks.issue("created", {"pull_request": {"url": "x"}}, comment=comment())["skipped"] == {
+        "a pull request": 1
+    }
+    assert hooks.issue("opened", {"user": bot})["skipped"] == {"by a bot": 1}
+    assert hooks.issue("created", comment=comment(user=bot))["skipped"] == {"by a bot": 1}
+    assert hooks.issue("created", comment=comment())["added"] == 2
+    hooks.issue("closed", {"state": "closed", "state_reason": "completed", "updated_at": T1})
+    hooks.issue("opened")
+    assert (status(), hooks.column("closed")) == ("solved", {"5": True, "i9": None})
+    hooks.issue("reopened", {"state_reason": "reopened", "updated_at": T2})
+    assert status() != "solved" and not hooks.column("closed")["5"]
+    assert hooks.issue("transferred", {"updated_at": T2})["deleted"] == 2
+
+
+@pytest.mark.parametrize("address", [REPOSITORY, REPOSITORY.removesuffix("/discussions"), ISSUES])
+def test_only_the_part_of_a_repository_that_was_imported_is_heard(hooks, monkeypatch, address):
+    with MockGitHub() as github:
+        monkeypatch.setenv("THREADWISE_GITHUB_API", github.url)
+        monkeypatch.setenv("GITHUB_TOKEN", TOKEN)
+        github.add_discussion(0), github.add_issue(0)
+        assert hooks.community.import_(address).added == 1
+    heard = hooks.issue("opened")["added"], hooks.github("created", None, {"id": 77})["added"]
+    assert heard == ((1, 0) if address == ISSUES else (0, 1))
+
+
 def test_github_as_a_form_and_from_one_repository_only(hooks):
     form = urlencode({"payload": json.dumps(github_event("created"))}).encode()
     assert hooks.twice("github", "discussion", form)["added"] == 1
@@ -363,6 +403,8 @@ def test_no_odd_value_is_a_server_error(hooks, forum, data, value):
                 ("github", "discussion", github_event("edited"), "discussion"),
                 ("github", "discussion", github_event("edited"), "repository"),
                 ("github", "discussion_comment", github_event("edited", comment=comment()), "comment"),
+                ("github", "issues", issue_event("closed"), "issue"),
+                ("github", "issue_comment", issue_event("edited", comment=comment()), "comment"),
             ]
         )
     )

@@ -10,18 +10,29 @@ from threadwise.sources.pages.addresses import PROFILE, Kind, locate
 from threadwise.text.markup import read_body
 
 WRITTEN = pl.Schema({"id": pl.String(), "url": pl.String()})
-_HAS_LINK = r"://|www\.|\.(?:com|org|edu|gov)/|href=|\]\(/"
+_HAS_LINK = r"://|www\.|\.(?:com|org|edu|gov)/|href=|\]\(/|#\d"
 # What `read_body` leaves out: links within the site, and Discourse's preview of a thread, which is a quote.
 _WITHIN_SITE = re.compile(r"""(?:href=["']|\]\()([./]*/(?:t|q|a|questions)/[^\s"'<>()]+)""")
 _PREVIEWED = re.compile(r"""href=["'](https?://[^\s"'<>]+/t/[^\s"'<>]+)""")
+# On GitHub, `#12` leads to an issue or a discussion. At the start of a line it is a stack frame's number.
+_REPOSITORY = re.compile(r"https://github\.com/[^/]+/[^/]+")
+_BY_NUMBER = re.compile(r"(?<=[ (])#([1-9]\d{0,6})\b")
 _MEDIA = re.compile(r"\.(?:jpe?g|png|gif|webp|svg|mp4)(?:$|\?)|/uploads/", re.I)
+_OF_A_REPLY = r"/a/\d|/\d+\.html?$|^https://(?:slack|discord)\.com/"
 _HOST = r"^(?:[a-zA-Z]+://)?(?:www\.)?([^/?#]+)"
-# Discourse, Stack Exchange and GitHub number their threads, and a link may spell the rest in any way.
+# Spellings that lead to the same thread.
+_SAME_PLACE = {
+    r"^(https?://github\.com/[^/]+/[^/]+)/discussions/": "$1/issues/",
+    r"^https://[\w.-]+\.slack\.com/": "https://slack.com/",
+}
+# Discourse, Stack Exchange, GitHub and chats number their threads, and a link may spell the rest in any way.
 _NUMBERED = (
     r"/t/(?:[^/]*[^/\d][^/]*/)?(\d+)",
     r"/(?:questions|q)/(\d+)",
     r"/(a/\d+)",
-    r"^https?://github\.com/([^/]+/[^/]+/(?:issues|discussions)/\d+)",
+    r"^https?://github\.com/([^/]+/[^/]+/issues/\d+)",
+    r"^https://slack\.com/archives/(\w+/p\d+)",
+    r"^https://discord\.com/channels/\d+/(?:\d+/)?(\d+)",
 )
 
 
@@ -29,8 +40,11 @@ def links_in(body: str | None, own_url: str | None = None) -> list[str]:
     """What a post's author linked, in full, less pictures and people's profiles."""
     source = body or ""
     within = [link[link.index("/") :].lstrip("./") for link in _WITHIN_SITE.findall(source)]
+    parts, repository = read_body(source), _REPOSITORY.match(own_url or "")
+    numbers = _BY_NUMBER.findall(parts.text) if repository else ()
     found = [
-        *read_body(source).links,
+        *parts.links,
+        *(f"{repository[0]}/issues/{number}" for number in numbers if repository),
         *map(html.unescape, _PREVIEWED.findall(source)),
         *(urljoin(own_url, f"/{link}") for link in within if own_url and "[" not in own_url),
     ]
@@ -48,6 +62,8 @@ def written_links(posts: pl.DataFrame) -> pl.DataFrame:
 def page_keys(urls: pl.Series) -> pl.Series:
     """For each address, text that is the same however a link to that thread or page is spelled."""
     url = pl.col("url")
+    for spelling, usual in _SAME_PLACE.items():
+        urls = urls.str.replace(spelling, usual)
     number = pl.coalesce(url.str.extract(pattern) for pattern in _NUMBERED)
     parts = urls.to_frame("url").select(url, host=url.str.extract(_HOST).str.to_lowercase(), number=number)
     others = parts.filter(pl.col("number").is_null())["url"].drop_nulls().unique()
@@ -59,7 +75,7 @@ def page_keys(urls: pl.Series) -> pl.Series:
 def addresses_of(posts: pl.DataFrame) -> pl.DataFrame:
     """The `key` of each address that leads to a thread, its `target`. Posts have `id`, `parent_id`, `url`."""
     # Elsewhere a reply's address is its thread's, with a place in it.
-    has_its_own = pl.col("parent_id").is_null() | pl.col("url").str.contains(r"/a/\d|/\d+\.html?$")
+    has_its_own = pl.col("parent_id").is_null() | pl.col("url").str.contains(_OF_A_REPLY)
     posts = posts.filter(pl.col("url").is_not_null(), has_its_own)
     found = posts.select(key=page_keys(posts["url"]), target=pl.coalesce("parent_id", "id"))
     return found.drop_nulls().unique(maintain_order=True)

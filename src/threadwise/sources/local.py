@@ -102,8 +102,10 @@ def _text_table(path: Path, opening: bytes, options: TableOptions) -> Table | No
 
 def _export(path: Path, options: TableOptions, include_private: bool) -> Source | None:
     from threadwise.sources.chat.source import chat_source
+    from threadwise.sources.github.saved import saved_issues_source
 
-    return chat_source(path, include_private=include_private)
+    chat = chat_source(path, include_private=include_private)
+    return chat or (None if options.columns else saved_issues_source(path))
 
 
 def _saved_threads(path: Path, options: TableOptions, include_private: bool) -> Source | None:

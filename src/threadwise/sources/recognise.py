@@ -93,6 +93,7 @@ def is_dump(reader: Source) -> bool:
 def reads_all_or_fails(reader: Source) -> bool:
     """Whether its `problems` are only notes on how it was read. Other sources' tell what they left unread."""
     from threadwise.sources.chat.source import Chat
+    from threadwise.sources.github.saved import SavedIssues
     from threadwise.sources.mail.files import Archives
 
     inner = _unpacked(reader)
@@ -101,7 +102,7 @@ def reads_all_or_fails(reader: Source) -> bool:
     return (
         not inner.notes
         if isinstance(inner, Tables)
-        else isinstance(inner, Table | Archives) or is_dump(inner)
+        else isinstance(inner, Table | Archives | SavedIssues) or is_dump(inner)
     )
 
 

@@ -9,7 +9,7 @@ from threadwise.errors import ThreadwiseError
 from threadwise.posts import IS_QUESTION
 
 MAX_POST_BYTES = 1_000_000
-REPEATED = "repeats an earlier id"
+REPEATED, BY_A_BOT = "repeats an earlier id", "by a bot"
 
 _TEXT = ("id", "parent_id", "author", "title", "body", "category", "author_name", "url")
 _SIZE = pl.sum_horizontal(pl.col(*_TEXT).str.len_bytes(), pl.col("tags").list.join("").str.len_bytes())

@@ -30,7 +30,7 @@ async def discourse(request: Request, community: CurrentCommunity) -> object:
 
 @router.post("/github", response_model=Changed)
 async def github(request: Request, community: CurrentCommunity) -> object:
-    """Discussion and discussion comment events, signed with `THREADWISE_GITHUB_WEBHOOK_SECRET`."""
+    """Events of discussions, issues and their comments, signed with `THREADWISE_GITHUB_WEBHOOK_SECRET`."""
     secret = request.app.state.secrets.github
     payload = await _signed_payload(request, "X-Hub-Signature-256", secret, GITHUB_VARIABLE)
     return await run_in_threadpool(community.receive_github, _event_name(request, "X-GitHub-Event"), payload)

@@ -12,6 +12,7 @@ from tests.sources.services.loopback import Reply, Server
 
 TOKEN = "synthetic-github-token"
 REPOSITORY = "https://github.com/synthetic/project/discussions"
+ISSUES = "https://github.com/synthetic/project/issues"
 TIMED_OUT = {
     "data": None,
     "errors": [{"message": "Something went wrong while executing your query. This may be a timeout."}],
@@ -22,11 +23,12 @@ class MockGitHub(Server):
     def __init__(self):
         super().__init__()
         self.discussions, self._comments, self._clock = {}, {}, count(1)
+        self.issues, self.has_discussions = {}, True
         # The repository's own number, and the most nodes that a query can give before it is cut off.
         self.number, self.most_nodes, self.cut_off = 77, float("inf"), Reply(TIMED_OUT, 502)
 
     def add_discussion(self, comments=1, **fields):
-        number = len(self.discussions) + 1
+        number = len(self.discussions) + len(self.issues) + 1
         discussion = self.discussions[number] = (
             self._post(f"{REPOSITORY}/{number}")
             | {
@@ -64,6 +66,37 @@ class MockGitHub(Server):
         self.discussions[number]["updatedAt"] = comment["createdAt"]
         return comment
 
+    def add_issue(self, comments=1, **fields):
+        number = len(self.discussions) + len(self.issues) + 1
+        about = {
+            "number": number,
+            "title": f"Issue {number}",
+            "labels": [],
+            "reactionGroups": [],
+            "comments": [],
+        }
+        state = {"closed": False, "locked": False} | dict.fromkeys(["closedAt", "stateReason", "duplicateOf"])
+        issue = self.issues[number] = self._post(f"{ISSUES}/{number}") | about | state | fields
+        issue["updatedAt"] = issue["createdAt"]
+        for _ in range(comments):
+            self.add_issue_comment(number)
+        return number
+
+    def add_issue_comment(self, number, **fields):
+        id = 5_000_000_000 + next(self._clock)
+        about = {"id": f"IC_{id}", "fullDatabaseId": str(id), "isMinimized": False, "reactionGroups": []}
+        comment = self._post(f"{ISSUES}/{number}#issuecomment-{id}") | about | fields
+        self.issues[number]["comments"].append(comment)
+        self.issues[number]["updatedAt"] = comment["createdAt"]
+        return comment
+
+    def close_issue(self, number, reason, duplicate_of=None):
+        time = self._post("")["createdAt"]
+        original = duplicate_of and {"number": duplicate_of, "repository": {"databaseId": self.number}}
+        self.issues[number].update(
+            closed=True, closedAt=time, updatedAt=time, stateReason=reason, duplicateOf=original
+        )
+
     def _post(self, url):
         tick = next(self._clock)
         created = datetime(2024, 1, 1, tzinfo=UTC) + timedelta(hours=6 * tick)
@@ -82,7 +115,10 @@ class MockGitHub(Server):
         asked, errors = json.loads(request.body), []
         repository = {
             "databaseId": self.number,
-            "hasDiscussionsEnabled": True,
+            "hasDiscussionsEnabled": self.has_discussions,
+            "hasIssuesEnabled": True,
+            "issues": sorted(self.issues.values(), key=lambda found: found["updatedAt"], reverse=True),
+            "issue": lambda number: self.issues.get(number),
             "discussions": sorted(
                 self.discussions.values(), key=lambda found: found["updatedAt"], reverse=True
             ),
@@ -117,7 +153,7 @@ def _select(value, selections, variables, errors):
         found = value[field.name.value]
         if callable(found) and (found := found(**given)) is None:
             errors.append({"type": "NOT_FOUND", "message": "Could not resolve it."})
-        if isinstance(found, list) and field.name.value != "nodes":
+        if isinstance(found, list) and field.name.value not in ("nodes", "reactionGroups"):
             assert given.get("first", 0) <= 100
             start = int(given.get("after") or 0)
             end = start + given.get("first", 0)

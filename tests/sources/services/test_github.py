@@ -21,7 +21,7 @@ def test_queries_fit_the_published_schema():
             "set THREADWISE_GITHUB_SCHEMA to schema.graphql of the npm package @octokit/graphql-schema"
         )
     schema = build_schema(Path(path).read_text(encoding="utf-8"), assume_valid=True)
-    for query in (queries.DISCUSSIONS, queries.DISCUSSION, queries.REPLIES):
+    for query in (queries.DISCUSSIONS, queries.DISCUSSION, queries.REPLIES, queries.ISSUES, queries.ISSUE):
         assert validate(schema, parse(query)) == []
     assert validate(schema, parse(queries.DISCUSSION.replace("isAnswer ", "isAnswered ")))
 

@@ -17,9 +17,10 @@ from threadwise.sources.chat.wording import (
     words_of,
 )
 from threadwise.sources.json_files import whole_characters
+from threadwise.sources.screening import BY_A_BOT
 from threadwise.text.mentions import first_mentioned
 
-BY_A_BOT, SMALL_TALK, NO_TEXT = "by a bot", "only a greeting or thanks", "no text"
+SMALL_TALK, NO_TEXT = "only a greeting or thanks", "no text"
 # A loose message goes on from one that is this recent, or from one within the hour that it clearly answers.
 _MOMENTS, _HOUR = timedelta(minutes=10), timedelta(hours=1)
 

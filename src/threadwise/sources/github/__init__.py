@@ -1,1 +1,1 @@
-"""GitHub Discussions, through the GraphQL API."""
+"""GitHub Discussions and Issues, through the GraphQL API."""

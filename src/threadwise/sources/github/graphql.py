@@ -22,7 +22,7 @@ class GraphQL:
         self._client, self._url = client, os.environ.get(API_VARIABLE) or _API
         if not (token := (os.environ.get("GITHUB_TOKEN") or os.environ.get("GH_TOKEN", "")).strip()):
             raise ThreadwiseError(
-                "GitHub serves discussions only with a token. Set GITHUB_TOKEN to one that can read them."
+                "GitHub serves its API only with a token. Set GITHUB_TOKEN to one that reads the repository."
             )
         client.authorise(self._url, {"Authorization": f"Bearer {token}"})
 

@@ -1,12 +1,17 @@
-"""Discussions and comments, in GraphQL's field names, as posts. Nothing here reads the network."""
+"""Discussions, issues and comments, in GraphQL's field names, as posts. Nothing here reads the network."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any
 
 from threadwise.posts import Post
+from threadwise.sources.screening import BY_A_BOT
+from threadwise.sources.sync import FetchedThread
 
 Payload = Mapping[str, Any]
+# Issues have no category, so this one sets them beside those of the discussions.
+ISSUES_CATEGORY = "Issues"
+_DISAPPROVING = ("THUMBS_DOWN", "CONFUSED")
 
 
 def label_names(discussion: Payload) -> list[str]:
@@ -35,6 +40,46 @@ def to_reply(comment: Payload, discussion: Payload, above: Payload | None = None
     )
 
 
+def is_by_a_bot(post: Payload) -> bool:
+    return (post.get("author") or {}).get("__typename") == "Bot"
+
+
+def to_issue_thread(issue: Payload, comments: Iterable[Payload]) -> FetchedThread:
+    thread = FetchedThread(str(int(issue["number"])))
+    thread.add(BY_A_BOT if is_by_a_bot(issue) else to_issue(issue))
+    for comment in comments if thread.posts else ():
+        thread.add(to_issue_comment(comment, issue))
+    return thread
+
+
+def to_issue(issue: Payload) -> Post:
+    """Its number is no discussion's. No comment can be accepted, so an issue that is solved is itself."""
+    return _post(str(int(issue["number"])), None, issue)._replace(
+        score=_approval(issue),
+        accepted=bool(issue["closed"]) and issue.get("stateReason") == "COMPLETED",
+        title=issue["title"],
+        tags=label_names(issue),
+        category=ISSUES_CATEGORY,
+        closed=bool(issue["closed"] or issue.get("locked")),
+    )
+
+
+def to_issue_comment(comment: Payload, issue: Payload) -> Post | str:
+    """Or the reason why it is left out. These are numbered apart from discussions' comments too."""
+    if is_by_a_bot(comment):
+        return BY_A_BOT
+    if comment.get("isMinimized"):
+        return "hidden"
+    id = f"i{comment['fullDatabaseId'] or comment['id']}"
+    return _post(id, str(int(issue["number"])), comment)._replace(score=_approval(comment))
+
+
+def _approval(post: Payload) -> int | None:
+    if (groups := post.get("reactionGroups")) is None:
+        return None
+    return sum(int(one["reactors"]["totalCount"]) for one in groups if one["content"] not in _DISAPPROVING)
+
+
 def _reply_id(comment: Payload) -> str:
     """Comments and discussions are numbered apart, so the prefix keeps their ids from colliding."""
     return f"c{comment['databaseId'] or comment['id']}"
@@ -42,9 +87,7 @@ def _reply_id(comment: Payload) -> str:
 
 def _post(post_id: str, parent_id: str | None, payload: Payload) -> Post:
     author = payload.get("author") or {}
-    login = (
-        None if author.get("__typename") == "Bot" or author.get("login") == "ghost" else author.get("login")
-    )
+    login = None if is_by_a_bot(payload) or author.get("login") == "ghost" else author.get("login")
     return Post(
         id=post_id,
         parent_id=parent_id,
