@@ -17,7 +17,7 @@ PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob
 # These serve, ask at the terminal, download, or name what only the reader has. They are parsed, not run.
 NOT_RUN = re.compile(
     r"^(start|serve|label|forget|extract|evaluate (statuses|similar)|import \S)"
-    r"|://|--embeddings|--cluster|--test|--protocol paper|[A-Z]{4}"
+    r"|://|--send|^outbox --dismiss|--embeddings|--cluster|--test|--protocol paper|[A-Z]{4}"
 )
 
 

@@ -15,6 +15,7 @@ from threadwise.services.backups import Backups
 from threadwise.services.candidates import Candidates
 from threadwise.services.categories import Categories
 from threadwise.services.clock import Clock
+from threadwise.services.drafting import Drafting
 from threadwise.services.exporting import Exporting
 from threadwise.services.faq import Faqs
 from threadwise.services.fitting import Fitting
@@ -24,6 +25,8 @@ from threadwise.services.ingest import Ingest
 from threadwise.services.labels import Labels
 from threadwise.services.long_run import LongRuns
 from threadwise.services.marking import Marking
+from threadwise.services.notifying import Notifying
+from threadwise.services.outbox import Outboxes
 from threadwise.services.overview import Overviews
 from threadwise.services.people import People
 from threadwise.services.posting import Posting
@@ -39,6 +42,7 @@ from threadwise.services.sample import Sample
 from threadwise.services.search import Searches
 from threadwise.services.similar import Similar
 from threadwise.services.similar_evaluation import SimilarEvaluations
+from threadwise.services.solutions import Solutions
 from threadwise.services.sorting import Sorting
 from threadwise.services.standings import Standings
 from threadwise.services.status_evaluation import StatusEvaluations
@@ -113,6 +117,9 @@ class Community:
             health := HealthReports(store, derived, clock, labels, categories, activities, long_runs),
             filters := ThreadFilters(store, derived, labels, categories, activities),
             recurring := RecurringQuestions(store, derived, labels, statuses),
+            similar := Similar(store, derived),
+            drafting := Drafting(store, clock, labels, activities, queues, similar, recurring),
+            outboxes := Outboxes(store, labels),
             sample := Sample(store, fitting),
             Backups(store, privacy),
             Exporting(store, derived),
@@ -120,6 +127,7 @@ class Community:
             Impacts(store, derived, clock, labels, statuses, activities, terms, asks),
             Ingest(store),
             Marking(store, clock, labels),
+            Notifying(store, derived, clock, labels, drafting, outboxes),
             Overviews(labels, queues, health, trends, recurring),
             People(store, derived, labels),
             Posting(store),
@@ -129,8 +137,8 @@ class Community:
             Rosters(store, derived, clock, labels, categories, activities, asks),
             Routing(store, derived, clock, labels, statuses),
             Searches(store, derived, labels, statuses, filters),
-            Similar(store, derived),
             SimilarEvaluations(store, derived),
+            Solutions(store),
             StatusEvaluations(store, statuses),
             Standings(store, derived, labels, activities),
             Summaries(store, fitting),
@@ -196,6 +204,14 @@ class Community:
     asking_terms = _reads(Terms.asking_terms)
     set_asking_terms = _does(Terms.set_asking_terms)
     impact = _reads(Impacts.impact)
+
+    # Sending messages, and marking solutions
+    notify = _does(Notifying.notify)
+    outbox = _does(Outboxes.outbox)
+    send_again = _does(Notifying.send_again)
+    dismiss_message = _does(Outboxes.dismiss_message)
+    mark_solution = _does(Solutions.mark_solution)
+    markable = _reads(Solutions.markable)
 
     # Threads and their statuses
     threads = _reads(ThreadLists.threads)

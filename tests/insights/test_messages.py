@@ -1,6 +1,7 @@
 from datetime import datetime
 
 import polars as pl
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
@@ -70,3 +71,11 @@ def test_only_web_addresses_are_linked_and_habits_are_not_told():
 def test_mentions_name_users_and_never_a_crowd():
     assert mention(["Zoë Ann", "b](x)", "everyone"]).startswith("@ZoëAnn @bx everyone could")
     assert mention([]) is None
+
+
+@pytest.mark.parametrize(
+    "name", ["everyone.", "Everyone!", "trust_level_0", "_here_", "staff-", "all.of.us", "@ admins"]
+)
+def test_no_spelling_of_a_crowd_is_called(name):
+    assert "@" not in mention([name])
+    assert mention(["allan", "heretic", "staff_ann"]).count("@") == 3

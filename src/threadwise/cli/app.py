@@ -14,6 +14,7 @@ from threadwise.cli import (
     impact,
     importing,
     insights,
+    notifying,
     pages,
     recurring,
     replies,
@@ -39,7 +40,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for group in (
-    *(start, importing, pages, fitting, insights, roster, impact),
+    *(start, importing, pages, fitting, insights, roster, notifying, impact),
     *(threads, search, recurring, similar, routing, replies),
     *(topics, evaluate, serve, report, safekeeping),
 ):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from threadwise.cli.notifying import TeamOption
 from threadwise.cli.options import DEFAULT_FOLDER, FolderOption, open_community
 from threadwise.cli.output import say
 from threadwise.durations import parse_duration
@@ -13,6 +14,7 @@ from threadwise.errors import ThreadwiseError
 
 if TYPE_CHECKING:
     from threadwise.community import Community
+    from threadwise.web.jobs import Jobs
 
 commands = typer.Typer()
 LOOPBACK = "127.0.0.1"
@@ -37,6 +39,15 @@ RefitOption = Annotated[
     timedelta | None,
     typer.Option(parser=_interval, metavar="TIME", help="Refit this often if posts have changed, as in 1d."),
 ]
+NotifyOption = Annotated[
+    timedelta | None,
+    typer.Option(
+        parser=_interval, metavar="TIME", help="Look this often for messages that are due, as in 1h."
+    ),
+]
+SendOption = Annotated[
+    bool, typer.Option("--send", help="Let it send messages. Without this it only shows them.")
+]
 
 
 @commands.command()
@@ -46,6 +57,9 @@ def serve(
     port: PortOption = None,
     sync_every: SyncOption = None,
     refit_every: RefitOption = None,
+    notify_every: NotifyOption = None,
+    send: SendOption = False,
+    to: TeamOption = None,
 ) -> None:
     """Serve the dashboard, the HTTP API and the webhooks.
 
@@ -54,7 +68,14 @@ def serve(
 
     Example: threadwise serve --sync-every 10m --refit-every 1d
     """
-    serve_dashboard(open_community(folder), host, port, sync_every=sync_every, refit_every=refit_every)
+    from threadwise.services.notifying import team_addresses
+    from threadwise.web.jobs import Job, Jobs, Sending
+
+    sending = Sending(send, tuple(team_addresses(to or ())))
+    if notify_every and not send:
+        say("Messages are only shown, at /outbox. Add --send to send them.")
+    jobs = Jobs(Job(sync_every), Job(refit_every), notify=Job(notify_every), sending=sending)
+    serve_dashboard(open_community(folder), host, port, jobs=jobs)
 
 
 def serve_dashboard(
@@ -63,14 +84,13 @@ def serve_dashboard(
     port: int | None = None,
     *,
     browser: bool = False,
-    sync_every: timedelta | None = None,
-    refit_every: timedelta | None = None,
+    jobs: "Jobs | None" = None,
 ) -> None:
     """Serve until Ctrl-C. `browser` opens a window on the dashboard."""
     import webbrowser
     from threading import Thread
 
-    from threadwise.web.jobs import Job, Jobs
+    from threadwise.web.jobs import Jobs
     from threadwise.web.server import run_server
 
     def announce(url: str) -> None:
@@ -79,4 +99,4 @@ def serve_dashboard(
             # Some browsers return only when they are closed.
             Thread(target=webbrowser.open, args=[url], daemon=True).start()
 
-    run_server(community, host, port, Jobs(Job(sync_every), Job(refit_every)), announce)
+    run_server(community, host, port, jobs or Jobs(), announce)

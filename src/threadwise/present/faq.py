@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from threadwise.present.messages import as_link, as_text
+from threadwise.present.escaping import as_link, as_text
 from threadwise.present.words import counted, day
 from threadwise.text.markup import read_body
 from threadwise.text.passages import Passage, passages

@@ -3,24 +3,26 @@
 import re
 from collections.abc import Iterable
 from typing import Any
-from urllib.parse import quote
 
 import polars as pl
 
+from threadwise.present.escaping import as_link, as_text
 from threadwise.present.words import web_address
 from threadwise.routing.reasons import TRACK_RECORD
 
-_MARKUP = re.compile(r"[\\`*_\[\]<>#|~&$!{}^]|:(?=\S)|(?<=www)\.")
 _NOT_IN_HANDLE = re.compile(r"[^\w.-]")
-# Mentions that would notify a whole group.
-_CROWDS = frozenset(["all", "everyone", "here", "channel", "staff", "admins", "moderators"])
-_URL_MARKS = "%/:?#=&+,;@!$~"
+# A forum may end a mention at any mark, so a handle that only starts with one of these calls a group too.
+_CROWD = re.compile(
+    r"[_.-]*(?:all|everyone|here|channel|group|room|online|staff|admins|moderators|trust_level_\d"
+    r"|anonymous(?:_users)?|logged_in_users)(?:_*$|_*[.-])",
+    re.IGNORECASE,
+)
 
 
 def mention(names: Iterable[str]) -> str | None:
     """Forums match a mention to a name with its spaces left out."""
     handles = [handle for name in names if (handle := _NOT_IN_HANDLE.sub("", name.rpartition(":")[2]))]
-    called = " ".join(handle if handle.lower() in _CROWDS else f"@{handle}" for handle in handles)
+    called = " ".join(handle if _CROWD.match(handle) else f"@{handle}" for handle in handles)
     return f"{called} could you take a look at this question?" if called else None
 
 
@@ -36,19 +38,6 @@ def digests(questions: pl.DataFrame) -> pl.DataFrame:
     ]
     schema = {"user": pl.String, "name": pl.String, "questions": pl.List(pl.String), "markdown": pl.String}
     return pl.DataFrame(rows, pl.Schema(schema), orient="row")  # type: ignore[arg-type]
-
-
-def as_link(text: str, url: str | None) -> str:
-    """`as_text`, linked if the address is a web page's."""
-    address = web_address(url)
-    return f"[{as_text(text)}]({quote(address, _URL_MARKS)})" if address else as_text(text)
-
-
-def as_text(text: str) -> str:
-    """Markdown that shows as this text on one line: no link, image, HTML, emoji or mention comes of it."""
-    escaped = _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
-    # A backslash does not stop a mention, but an invisible joiner does.
-    return escaped.replace("@", "@\u2060")
 
 
 def _track_record(user: dict[str, Any]) -> str | None:

@@ -236,9 +236,9 @@ class Queues:
             ]
             for id in questions["id"]
         ]
+        handles = self.store.users.handles({one.user for some in chosen.values() for one in some})
         mentions = [
-            messages.mention(names.get(one.user, one.user) for one in chosen.get(id, ()))
-            for id in questions["id"]
+            messages.mention(handles[one.user] for one in chosen.get(id, ())) for id in questions["id"]
         ]
         return questions.with_columns(
             pl.Series("users", users, pl.List(_SUGGESTED)), pl.Series("mention", mentions, pl.String)

@@ -51,10 +51,10 @@ class RecurringQuestions:
         check_count(n)
         return self.found(since, until, bursts=bursts, n=n, wait=wait)
 
-    def current_bursts(self) -> pl.DataFrame:
+    def current_bursts(self, *, only_public: bool = False) -> pl.DataFrame:
         """As `recurring`, the bursts that have had a thread in the week up to the newest post."""
         since = (newest := self.store.newest()) and newest - timedelta(DAYS)
-        return self.found(since, None, bursts=True, n=None, wait=False)
+        return self.found(since, None, bursts=True, n=None, wait=False, only_public=only_public)
 
     def is_on_words_alone(self) -> bool:
         """Whether questions are compared without sentence vectors just now, which gives looser groups."""

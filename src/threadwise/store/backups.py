@@ -12,9 +12,10 @@ from threadwise.errors import NotFoundError, ThreadwiseError
 from threadwise.store.changes import delete_posts, last_change
 from threadwise.store.connections import Connections
 from threadwise.store.erasures import Erasures
+from threadwise.store.outbox import ASKS_SENT
 
-# What was erased stays erased, so these only ever grow.
-_KEPT_TABLES = ("erased_users", "erased_posts", "deleted_posts")
+# What was erased stays erased, and what was sent stays sent.
+_KEPT_TABLES = ("erased_users", "erased_posts", "deleted_posts", "outbox")
 
 
 def write_backup(database: Connections, path: Path) -> None:
@@ -53,6 +54,9 @@ def restore_backup(database: Connections, path: Path) -> None:
                 if table not in _KEPT_TABLES:
                     database.execute(f"DELETE FROM main.{table}")
                 database.execute(f"INSERT OR IGNORE INTO main.{table} SELECT * FROM other.{table}")
+            database.execute(
+                f"INSERT OR IGNORE INTO asks SELECT question, author, tried, until FROM ({ASKS_SENT})"
+            )
             database.execute("UPDATE changes SET last = max(last, ?) + 1", last)
             database.execute("UPDATE community SET epoch = ?", secrets.token_hex(8))
             database.execute("DELETE FROM saved_models")

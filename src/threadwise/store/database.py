@@ -21,6 +21,7 @@ from threadwise.store.decisions import Decisions
 from threadwise.store.erasures import Erasures
 from threadwise.store.links import GivenLinks
 from threadwise.store.merging import Merge, Tally
+from threadwise.store.outbox import Outbox
 from threadwise.store.placing import Placement, place
 from threadwise.store.pulling import Pull, pull
 from threadwise.store.roster import Roster
@@ -75,6 +76,7 @@ class Store:
         self.decisions = Decisions(database)
         self.roster = Roster(database)
         self.terms = Terms(database)
+        self.outbox = Outbox(database)
         self.given_links = GivenLinks(database)
         self.settings = Settings(database)
         self.webhooks = WebhookLog(database)

@@ -9,6 +9,7 @@ from threadwise.errors import NotFoundError
 from threadwise.posts import TIME
 from threadwise.store.changes import next_change, touch_threads
 from threadwise.store.connections import Connections
+from threadwise.store.outbox import ASKS_SENT
 from threadwise.store.rows import clock_milliseconds, to_milliseconds
 
 _MARKS = {"id": pl.String, "mark": pl.String, "user": pl.String, "made": pl.Int64, "until": pl.Int64}
@@ -73,13 +74,16 @@ class Decisions:
         """Undo what keeps a question off the queue, and say whether it had anything to undo.
 
         An ask is undone only if nothing else is, since whoever was asked before a snooze was still asked.
+        Nor is one that a message carried: only its rest ends.
         """
         database, now = self._database, clock_milliseconds()
         with database.transaction():
             query = "SELECT 1 FROM marks WHERE question = ? AND ifnull(until > ?, true)"
             is_set_aside = database.value(query, question, now)
             undone = database.execute("DELETE FROM marks WHERE question = ?", question)
-            change = "UPDATE asks SET until = ?2 - 1" if is_set_aside else "DELETE FROM asks"
-            return bool(
-                undone + database.execute(f"{change} WHERE question = ?1 AND until > ?2", question, now)
-            )
+            resting = "question = ?1 AND until > ?2"
+            if not is_set_aside:
+                unsent = f"(question, author) NOT IN (SELECT question, author FROM ({ASKS_SENT}))"
+                undone += database.execute(f"DELETE FROM asks WHERE {resting} AND {unsent}", question, now)
+            undone += database.execute(f"UPDATE asks SET until = ?2 - 1 WHERE {resting}", question, now)
+            return bool(undone)

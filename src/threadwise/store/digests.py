@@ -30,6 +30,9 @@ class Digests:
     def lot(self, question: str) -> str:
         return self._of("lot", question)
 
+    def team(self, address: str) -> str:
+        return self._of("team", address)
+
     def _of(self, *parts: str) -> str:
         # No stored id holds this separator, so none of these is ever a user's digest.
         return self.user("\x1f".join(parts))

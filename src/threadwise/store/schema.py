@@ -134,14 +134,17 @@ CREATE TABLE holdouts (
 
 CREATE TABLE outbox (
     number INTEGER PRIMARY KEY AUTOINCREMENT,
-    key TEXT NOT NULL UNIQUE,      -- so that one message is queued once
     author TEXT,                   -- null for a team's channel
+    team TEXT,                     -- the digest of that channel's address
+    address TEXT NOT NULL,         -- masked
     questions TEXT NOT NULL,
     state TEXT NOT NULL,
-    made INTEGER NOT NULL,
-    tried INTEGER,
+    tried INTEGER NOT NULL,
+    until INTEGER NOT NULL,        -- the end of its questions' rest
     failure TEXT
 );
+-- When sending first and last ran in each hour of the day.
+CREATE TABLE sending_hours (hour INTEGER PRIMARY KEY, first INTEGER NOT NULL, last INTEGER NOT NULL);
 CREATE TABLE categories (name TEXT PRIMARY KEY, for_questions INTEGER NOT NULL, guessed INTEGER NOT NULL);
 CREATE TABLE topic_names (name TEXT PRIMARY KEY, signature TEXT NOT NULL);
 CREATE TABLE fit_options (options TEXT NOT NULL, fit TEXT NOT NULL);

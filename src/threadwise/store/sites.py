@@ -67,6 +67,11 @@ class Sites:
         nearby = (number for address, number in known.items() if _is_same_address(address, name))
         return sites.get(known.get(name, next(nearby, -1)))
 
+    def id_on(self, name: str, id: str) -> str | None:
+        """A post's or user's id as the site of this name gives it. None if it is another site's."""
+        own = max((site for site in self.all() if id.startswith(site.prefix)), key=lambda site: site.prefix)
+        return id.removeprefix(own.prefix) if own == self.find(name) else None
+
     def add(self, name: str) -> Site:
         self._database.execute("INSERT INTO sites (name, prefix) VALUES (?1, ?1 || ':')", name)
         return self.all()[-1]

@@ -19,6 +19,15 @@ class Users:
             self._database.rows(f"SELECT author, name FROM names WHERE author {AMONG}", as_json(users))
         )
 
+    def handles(self, users: Iterable[str]) -> dict[str, str]:
+        """What each is mentioned by: their username where the site has those, and otherwise their name."""
+        users = list(users)
+        accounts = self._database.rows(
+            f"SELECT author, account FROM accounts WHERE author {AMONG}", as_json(users)
+        )
+        usernames = {user: user for user, account in accounts if user.rpartition(":")[2] != account}
+        return {user: user for user in users} | self.names(users) | usernames
+
     def has_posts(self, user: str) -> bool:
         return bool(
             self._database.value(f"SELECT 1 FROM posts WHERE author {AMONG} LIMIT 1", as_json([user]))

@@ -12,6 +12,8 @@ from threadwise.threads.bots import is_bot
 _LONGEST = 1_500
 # The mention that Threadwise offers to paste, to which a manager may add a few words.
 _OWN_WORDING, _WITH_A_NOTE = "could you take a look at this question", 300
+# The whisper that Threadwise sends, whose links to similar threads the asker never sees.
+_OWN_WHISPER = f"{_OWN_WORDING}? Why you:"
 _USER_PAGE = re.compile(r"/(?:u|users?|members?|profile|team)/|github\.com/[\w-]+$")
 _NAMES = (
     r"(?:(?:@[\w.-]+|and|or|cc|ping|fyi|hi|hey|paging"
@@ -50,7 +52,8 @@ def mark_asides(posts: pl.DataFrame) -> pl.DataFrame:
     )
     empty = [_says_nothing(text) for text in posts.select(pl.when(may_be).then(body)).to_series().to_list()]
     bot = pl.Series([user in bots for user in users], dtype=pl.Boolean)
-    aside = ~IS_QUESTION & (bot | pl.Series(empty, dtype=pl.Boolean))
+    is_ask = body.str.contains(_OWN_WHISPER, literal=True).fill_null(False)
+    aside = ~IS_QUESTION & (bot | is_ask | pl.Series(empty, dtype=pl.Boolean))
     return posts.with_columns(bot=bot, aside=aside)
 
 

@@ -4,10 +4,15 @@ import json
 import os
 import signal
 import sys
+from collections.abc import Callable
+from datetime import timedelta
 from threading import Thread
+
+import polars as pl
 
 from threadwise.community import Community
 from threadwise.errors import ThreadwiseError
+from threadwise.present.outbox import tally
 from threadwise.services.fitting import OvertakenError
 
 
@@ -35,6 +40,20 @@ def _backtest(community: Community) -> tuple[bool, str]:
     return False, "The suggestions were tested."
 
 
+def _notify(community: Community, send: bool, to: list[str], seconds: float) -> tuple[bool, str]:
+    found = community.notify(send=send, to=to, every=timedelta(seconds=seconds))
+    faults = found.messages.filter(pl.col("state").is_in(["failed", "unsure"]))["why"]
+    return found.went_wrong, " ".join([tally(found.messages["state"]), *faults[:1]])
+
+
+_WORK: dict[str, Callable[..., tuple[bool, str]]] = {
+    "sync": _sync,
+    "refit": _refit,
+    "backtest": _backtest,
+    "notify": _notify,
+}
+
+
 def _end_with_the_server() -> None:
     os.read(sys.stdin.fileno(), 1)
     os._exit(1)
@@ -43,9 +62,10 @@ def _end_with_the_server() -> None:
 def main(name: str, folder: str) -> None:
     # Ctrl-C reaches this process too, and is no cause for a traceback.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    options = json.loads(sys.stdin.readline())
     Thread(target=_end_with_the_server, daemon=True).start()
     try:
-        outcome = {"sync": _sync, "refit": _refit, "backtest": _backtest}[name](Community(folder))
+        outcome = _WORK[name](Community(folder), **options)
     except (ThreadwiseError, OSError) as error:
         outcome = True, str(error)
     print(json.dumps(outcome))

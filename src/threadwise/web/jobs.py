@@ -5,11 +5,13 @@ import json
 import logging
 import sys
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from subprocess import PIPE
+
+from starlette.exceptions import HTTPException
 
 _log = logging.getLogger(__name__)
 
@@ -32,20 +34,36 @@ class Job:
     last_success: datetime | None = None
 
 
+@dataclass(frozen=True)
+class Sending:
+    """What the server was started with. No request can change it."""
+
+    is_on: bool = False
+    # Teams' addresses, which are secrets.
+    to: tuple[str, ...] = field(default=(), repr=False)
+
+    def require(self) -> None:
+        if not self.is_on:
+            raise HTTPException(403, "This server only shows messages. To send, start it with `--send`.")
+
+
 @dataclass
 class Jobs:
-    """Each field is named as its work is in `job_process`. Use it from the server's event loop."""
+    """Each job is named as its work is in `job_process`. Use it from the server's event loop."""
 
     sync: Job = field(default_factory=Job)
     refit: Job = field(default_factory=Job)
     backtest: Job = field(default_factory=Job)
+    notify: Job = field(default_factory=Job)
+    sending: Sending = field(default_factory=Sending)
+    _syncing: asyncio.Lock = field(default_factory=asyncio.Lock, init=False)
     _tasks: set[asyncio.Task[None]] = field(default_factory=set, init=False)
 
     @asynccontextmanager
     async def going(self, folder: Path) -> AsyncIterator[None]:
-        """Keep the timers going. A sync starts at once, and a refit after its first wait."""
-        for name in ("sync", "refit"):
-            self._tasks.add(asyncio.create_task(self._repeat(name, folder, at_once=name == "sync")))
+        """Keep the timers going. A refit starts after its first wait, and the others at once."""
+        for name in ("sync", "refit", "notify"):
+            self._tasks.add(asyncio.create_task(self._repeat(name, folder, at_once=name != "refit")))
         try:
             yield
         finally:
@@ -66,13 +84,18 @@ class Jobs:
             if not at_once:
                 await asyncio.sleep(every.total_seconds())
             at_once = False
+            if name == "notify":
+                # A sync that is under way may bring the answers.
+                async with self._syncing:
+                    pass
             await self._run(name, folder)
 
     async def _run(self, name: str, folder: Path) -> None:
         job: Job = getattr(self, name)
         job.running = True
         try:
-            failed, message = await _in_a_process(name, folder)
+            async with self._syncing if name == "sync" else nullcontext():
+                failed, message = await _in_a_process(name, folder, self._options(name))
         except OSError as error:
             failed, message = True, f"The {name} could not start: {error}"
         job.running, job.last = False, Outcome(datetime.now(UTC), failed, message)
@@ -81,13 +104,24 @@ class Jobs:
         else:
             job.last_success = job.last.finished
 
+    def _options(self, name: str) -> dict[str, object]:
+        if name != "notify" or self.notify.every is None:
+            return {}
+        return {
+            "send": self.sending.is_on,
+            "to": self.sending.to,
+            "seconds": self.notify.every.total_seconds(),
+        }
 
-async def _in_a_process(name: str, folder: Path) -> tuple[bool, str]:
+
+async def _in_a_process(name: str, folder: Path, options: dict[str, object]) -> tuple[bool, str]:
     """There a job cannot hold the interpreter from requests, nor take the server down."""
     command = [sys.executable, "-P", "-m", "threadwise.web.job_process", name, str(folder)]
-    # Nothing is written to its input. That closes when this process ends, however it does.
+    # Its input closes when this process ends, however it does.
     process = await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=PIPE)
-    assert process.stdout is not None
+    assert process.stdin is not None and process.stdout is not None
+    # Not as arguments, which every user of the computer can read.
+    process.stdin.write(f"{json.dumps(options)}\n".encode())
     try:
         output = await process.stdout.read()
         await process.wait()

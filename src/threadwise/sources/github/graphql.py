@@ -17,9 +17,13 @@ _LIMITED = re.compile(r"rate.limit|abuse detection", re.I)
 _TOO_HEAVY = re.compile(r"time.?out|timed out|in time|went wrong|resource.limit|node.limit", re.I)
 
 
+def api_url() -> str:
+    return os.environ.get(API_VARIABLE) or _API
+
+
 class GraphQL:
     def __init__(self, client: Client) -> None:
-        self._client, self._url = client, os.environ.get(API_VARIABLE) or _API
+        self._client, self._url = client, api_url()
         if not (token := (os.environ.get("GITHUB_TOKEN") or os.environ.get("GH_TOKEN", "")).strip()):
             raise ThreadwiseError(
                 "GitHub serves its API only with a token. Set GITHUB_TOKEN to one that reads the repository."

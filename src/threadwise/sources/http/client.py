@@ -36,6 +36,10 @@ class _PassingError(Exception):
     """A failure that the next attempt may not meet."""
 
 
+class UnansweredError(FetchError):
+    """A request may have been acted on, though no whole answer came."""
+
+
 class Client:
     """`interval` is the least time between two requests to one host; `timeout` the longest silence."""
 
@@ -89,6 +93,17 @@ class Client:
         """Send the JSON that `payload` makes for each attempt. It must be a query that changes nothing."""
         return _accepted(self._ask(parse_url(url), payload, judge))
 
+    def submit(self, url: str, *, form: Params | None = None, json: Params | None = None) -> Response:
+        """Send a request that changes something, once, and give whatever it answers, a redirect included."""
+        target = parse_url(url)
+        self.pace.wait_turn(target)
+        try:
+            return self._send(target, json, form)
+        except (httpx2.ConnectError, httpx2.ConnectTimeout):
+            raise FetchError(f"{target.host} could not be reached. Check the connection.") from None
+        except (httpx2.HTTPError, FetchError):
+            raise UnansweredError(f"{target.host} did not answer.") from None
+
     @cached_property
     def _session(self) -> httpx2.Client:
         return httpx2.Client(headers={"User-Agent": USER_AGENT}, timeout=self._timeout)
@@ -129,14 +144,14 @@ class Client:
         self.pace.pause(str(target), wait)
         raise _PassingError
 
-    def _send(self, target: httpx2.URL, payload: Params | None) -> Response:
-        method = "GET" if payload is None else "POST"
+    def _send(self, target: httpx2.URL, payload: Params | None, form: Params | None = None) -> Response:
+        method = "GET" if payload is None and form is None else "POST"
         headers, query_key = self._keys.get((target.scheme, target.netloc), ({}, None))
         address = target.copy_set_param("key", query_key) if query_key else target
         # The time-out restarts with every byte, so a trickle needs a limit of its own.
         deadline = time.monotonic() + 10 * self._timeout
         content = bytearray()
-        with self._session.stream(method, address, json=payload, headers=headers) as stream:
+        with self._session.stream(method, address, json=payload, data=form, headers=headers) as stream:
             for chunk in stream.iter_bytes():
                 content += chunk
                 if len(content) > MAX_BYTES:

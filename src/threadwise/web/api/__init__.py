@@ -5,6 +5,7 @@ from fastapi import APIRouter
 from threadwise.web.api import (
     insights,
     marks,
+    outbox,
     posts,
     recurring,
     reference,
@@ -35,6 +36,7 @@ for group in (
     marks,
     roster,
     reports,
+    outbox,
     reference,
 ):
     router.include_router(group.router)

@@ -12,6 +12,7 @@ from threadwise.web.pages import (
     accuracy,
     daily,
     impact,
+    outbox,
     recurring,
     report,
     roster,
@@ -40,7 +41,7 @@ async def _in_the_background(app: FastAPI) -> AsyncIterator[None]:
 
 
 router = APIRouter(lifespan=_in_the_background)
-for part in (daily, topics, thread_list, threads, recurring, report, similar, roster, impact, accuracy):
+for part in (daily, topics, thread_list, threads, recurring, report, similar, roster, outbox, impact, accuracy):
     router.include_router(part.router)
 
 

@@ -86,6 +86,7 @@ def page(request: Request, template: str, status: int = 200, **values: object) -
         jobs=jobs_of(request),
         path=request.url.path,
         offline=False,
+        markable=community_of(request).markable,
         can_change=access_of(request) is Access.FULL,
         can_sign_out=request.app.state.sessions is not None,
     )
