@@ -41,7 +41,19 @@ async def _in_the_background(app: FastAPI) -> AsyncIterator[None]:
 
 
 router = APIRouter(lifespan=_in_the_background)
-for part in (daily, topics, thread_list, threads, recurring, report, similar, roster, outbox, impact, accuracy):
+for part in (
+    daily,
+    topics,
+    thread_list,
+    threads,
+    recurring,
+    report,
+    similar,
+    roster,
+    outbox,
+    impact,
+    accuracy,
+):
     router.include_router(part.router)
 
 
