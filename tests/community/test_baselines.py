@@ -38,7 +38,7 @@ def suggested(community, method, at=None):
 
 
 def test_a_topic_baseline_takes_the_settings_of_the_last_fit_and_is_kept_until_the_next(community):
-    with pytest.raises(NotFittedError, match="threadwise fit"):
+    with pytest.raises(NotFittedError, match=r"Community\.fit"):
         router(community, "tem")
     community.fit(topics=TOPICS)
     assert router(community, "tem").interest.shape[1] == TOPICS

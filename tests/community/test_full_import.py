@@ -61,7 +61,7 @@ def test_a_site_is_read_whole_and_unfiltered_before_anything_goes(community, mon
         community.import_(forum.url)
         forum.topics[1]["gone"] = True
         for partial in ({"max_threads": 1}, {"tags": ["x"]}):
-            with pytest.raises(ThreadwiseError, match="--full must see all"):
+            with pytest.raises(ThreadwiseError, match="`full` must see all"):
                 community.import_(forum.url, full=True, yes=True, **partial)
         forum.fail("/t/2.json", Reply({"errors": ["No."]}, 400))
         tally = community.import_(forum.url, full=True, yes=True)

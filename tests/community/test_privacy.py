@@ -187,9 +187,9 @@ def test_posts_with_a_name_and_no_id_are_erased_and_stay_out(namesakes):
 def test_a_user_and_posts_that_only_bear_their_name_are_told_apart(namesakes):
     guest = table(reply("other", "q", by=None, author_name="Ann"))
     namesakes.import_(guest)
-    with pytest.raises(ThreadwiseError, match="--no-id"):
+    with pytest.raises(ThreadwiseError, match="`no_id`"):
         namesakes.forget("Ann")
-    assert "--no-id" in namesakes.forget("3").notes[0]
+    assert "`no_id`" in namesakes.forget("3").notes[0]
     assert namesakes.import_(guest).unchanged == 1
     assert namesakes.forget("Ann", no_id=True).replies == 1
 

@@ -43,7 +43,7 @@ def test_models_go_when_their_labels_do(tmp_path):
     community.label("q.1", None)
     community.fit_replies()
     assert community.sort("q").equals(before)
-    with pytest.raises(ThreadwiseError, match="threadwise label"):
+    with pytest.raises(ThreadwiseError, match=r"Community\.label"):
         community.sort("q", "nb")
 
 

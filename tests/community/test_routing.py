@@ -107,14 +107,14 @@ def test_without_replies_topics_work_and_route_says_why_it_cannot(tmp_path, meth
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"method": "best"}, "--method is 'best'"),
-        ({"n": 0}, "-n is 0"),
+        ({"method": "best"}, "`method` is 'best'"),
+        ({"n": 0}, "`n` is 0"),
         ({"question": "absent"}, "No question has the id 'absent'"),
         ({"text": "chain", "question": "1"}, "not both"),
         ({"text": "chain", "topic": 1}, "not both"),
         ({"tags": ["absent"]}, "the tag 'absent'"),
         ({"tags": ["absent"], "method": "ttea"}, "the tag 'absent'"),
-        ({"topic": 1, "method": "recent"}, "--topic needs"),
+        ({"topic": 1, "method": "recent"}, "`topic` needs"),
         ({"text": "x" * 1_000_001}, "over 1,000,000 characters"),
     ],
 )

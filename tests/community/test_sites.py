@@ -72,13 +72,13 @@ def test_users_who_mostly_go_by_other_names_are_another_sites(community):
 
     community.import_(posts("a", ["Ann", "Bob", "Cy"]))
     assert community.import_(posts("b", ["Ann", "Rob", "Cy"])).added == 3
-    with pytest.raises(ThreadwiseError, match="--site"):
+    with pytest.raises(ThreadwiseError, match="`site=NAME`"):
         community.import_(posts("c", ["Dee", "Eve", "Fay"]))
 
 
 def test_a_rewritten_post_is_taken_once_its_site_is_named(community):
     community.import_(table(BEER))
-    with pytest.raises(ThreadwiseError, match="--site main"):
+    with pytest.raises(ThreadwiseError, match="`site='main'`"):
         community.import_(table(BIKES))
     assert community.import_(table(BIKES), site="main").updated == 1
 

@@ -174,14 +174,14 @@ def test_bare_dates_have_no_hours_and_no_zone(tmp_path):
     [
         (lambda community: community.topic(9), "no topic 9. They run from 1 to 8"),
         (lambda community: community.user("nobody"), "No user has the id or name 'nobody'"),
-        (lambda community: community.trends("year"), "--by is 'year'"),
+        (lambda community: community.trends("year"), "`by` is 'year'"),
         (lambda community: community.trends(timezone="Mars"), "not a time zone"),
         (lambda community: community.trends(timezone="*"), "not a time zone"),
         (lambda community: community.trends(since="0001-01-01T00:00+05:00"), "not a date"),
         (lambda community: community.trends(since="2030-01-01"), "They run from 2025-01-01"),
         (lambda community: community.distribution("user"), "must be one of user-topic"),
-        (lambda community: community.fit(topics=1), "--topics is 1"),
-        (lambda community: community.fit(min_posts=10**6), "Lower --min-posts"),
+        (lambda community: community.fit(topics=1), "`topics` is 1"),
+        (lambda community: community.fit(min_posts=10**6), "Lower `min_posts`"),
         (lambda community: community.fit(until="2020-01-01"), "No posts fall in those dates"),
     ],
 )

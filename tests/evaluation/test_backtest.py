@@ -124,14 +124,14 @@ def test_jobs_can_run_elsewhere_in_any_order():
     ],
 )
 def test_a_period_that_cannot_work_names_splits_that_do(dates):
-    with pytest.raises(ThreadwiseError, match="Use a --split from") as raised:
+    with pytest.raises(ThreadwiseError, match="Use a `split` from") as raised:
         Period.within(POSTS, *(date and to_time(date) for date in dates))
     for split in re.findall(r"[\d-]{10}", str(raised.value))[-2:]:
         assert replay_sample(POSTS, Period.within(POSTS, None, to_time(split), None)).questions.height
 
 
 def test_too_few_regulars_names_a_threshold_that_works():
-    with pytest.raises(ThreadwiseError, match=r"Fewer than 2 users .* --min-posts \d+ or less.* 2020-01-01"):
+    with pytest.raises(ThreadwiseError, match=r"Fewer than 2 users .* `min_posts=\d+` or less.* 2020-01-01"):
         paper_sample(POSTS, PERIOD, 5_000)
     with pytest.raises(ThreadwiseError, match="asked a later question"):
         paper_sample(POSTS, PERIOD, 50)

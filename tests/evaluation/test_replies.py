@@ -48,7 +48,7 @@ def test_no_thread_is_scored_by_a_model_that_saw_it(leave_one_out):
 
 
 def test_nothing_to_score_against():
-    with pytest.raises(ThreadwiseError, match="threadwise label"):
+    with pytest.raises(ThreadwiseError, match=r"Community\.label"):
         evaluate_replies(frame(*planted(5, lambda answer: {})))
 
 

@@ -48,7 +48,7 @@ def test_only_open_questions_are_listed(forum):
         (greeted, "no replies"),
     ]
     assert queue.left_out == {"solved": 3, "answered": 1, "closed": 2, "not questions": 1, "older": 1}
-    assert "threadwise fit" in queue.notes[0]
+    assert "Community.fit" in queue.notes[0]
 
 
 def test_nothing_is_discounted_on_stack_exchange(forum):
@@ -75,7 +75,7 @@ def test_categories_are_guessed_once_and_can_be_corrected(forum):
     community.set_question_category("gallery")
     community.set_question_category("Help", False)
     assert set(Community(community.folder).queue().questions["category"]) == {"Gallery", "New"}
-    with pytest.raises(NotFoundError, match="--categories"):
+    with pytest.raises(NotFoundError, match="question_categories"):
         community.set_question_category("Nowhere")
 
 
@@ -105,7 +105,7 @@ def test_the_cap_spreads_the_load_and_counts_who_was_asked(sample):
 
 def test_a_full_week_is_explained(sample):
     queue = sample.queue(200, max_per_user=1)
-    assert not all(suggested(queue).values()) and "--max-per-user" in queue.notes[0]
+    assert not all(suggested(queue).values()) and "`max_per_user`" in queue.notes[0]
 
 
 def test_who_is_never_suggested(sample_forum):
@@ -197,7 +197,7 @@ def test_later_posts_change_nothing(sample, tmp_path):
 @pytest.mark.parametrize(
     ("mistake", "message"),
     [
-        (lambda community: community.queue(0), "--days"),
+        (lambda community: community.queue(0), "`days`"),
         (lambda community: community.queue(max_per_user=0), "at least 1"),
         (lambda community: community.queue(at="soon"), "not a date"),
         (lambda community: community.queue(at="0001-01-02"), "Check the date"),

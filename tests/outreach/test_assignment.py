@@ -51,5 +51,5 @@ def test_the_expert_is_kept_for_the_question_that_needs_them():
 def test_a_huge_cap_is_no_burden_and_a_huge_problem_is_refused():
     chances = [dict.fromkeys("abc", 0.1)] * 4_000
     assert all(assign(chances, dict.fromkeys("abc", 10**9), 1))
-    with pytest.raises(ThreadwiseError, match="Lower --days"):
+    with pytest.raises(ThreadwiseError, match="Lower `days`"):
         assign(chances, dict.fromkeys("abc", 3_000), 1)

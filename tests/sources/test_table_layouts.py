@@ -220,7 +220,7 @@ def test_an_accepted_reply_may_be_marked_by_a_word(write, imported):
     table = "date;resolve;uid;type;text;url\n"
     table += "2012-07-13;true;1;question;Why?;u\n2012-07-14;solution;1.1;answer;So.;u\n"
     file, columns = write("posts.csv", table), {"id": "uid", "accepted": "resolve"}
-    with pytest.raises(ThreadwiseError, match="--column thread=NAME"):
+    with pytest.raises(ThreadwiseError, match="'thread': NAME"):
         imported(file, columns=columns)
     assert imported(file, columns=columns | {"thread": "url"}).filter(pl.col("accepted"))["id"].to_list() == [
         "1.1"
@@ -277,7 +277,7 @@ def test_replies_keep_their_ids_when_their_table_is_later_read_alone(write, comm
         (["ann", "ann", "bob"], "is a user"),
         (["1.1E+18", "1.2E+18", "1"], "spreadsheet has rounded"),
         (["top"] * 3, "All name 'top'"),
-        (["70", "71", "1"], "another file.*--column thread=NAME"),
+        (["70", "71", "1"], "another file.*'thread': NAME"),
     ],
 )
 def test_replies_that_join_no_question_are_reported_with_the_likely_cause(write, community, parents, cause):

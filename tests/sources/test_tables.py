@@ -90,7 +90,7 @@ def test_json_numbers_keep_their_spelling_and_nested_replies_find_their_question
 
 
 def test_an_ambiguous_date_needs_the_option(tmp_path):
-    with pytest.raises(ThreadwiseError, match=r"line 2.*--date-order"):
+    with pytest.raises(ThreadwiseError, match=r"line 2.*`date_order"):
         read(tmp_path, "id,created,title\n1,03/04/2020,Why?\n")
     community = Community(tmp_path / "c")
     community.import_(tmp_path / "posts.csv", date_order="dmy")
@@ -100,7 +100,7 @@ def test_an_ambiguous_date_needs_the_option(tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (CLEAN.replace("created", "when"), "no created column.*--column"),
+        (CLEAN.replace("created", "when"), "no created column.*`columns="),
         (CLEAN.replace("parent_id", "above"), "no parent_id column"),
         (CLEAN.replace("2020-03-15", "2020-02-31"), "line 3: created"),
         (CLEAN.replace("-1,", "many,"), "line 3: score 'many'"),

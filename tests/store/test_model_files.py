@@ -36,7 +36,7 @@ def test_a_failed_write_leaves_the_old_model(path):
 def test_a_truncated_or_altered_file_is_called_damaged(path, damage):
     content = path.read_bytes()
     path.write_bytes(content[:-9] + damage(content[-9:]))
-    with pytest.raises(NotFittedError, match=r"damaged .* Run `threadwise fit`"):
+    with pytest.raises(NotFittedError, match=r"damaged .* Run `Community\.fit`"):
         read_model(path)
 
 

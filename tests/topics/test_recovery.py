@@ -83,7 +83,7 @@ def test_it_stops_once_converged_but_the_paper_preset_does_not(model, corpus):
 
 
 def test_fewer_posts_than_topics_is_explained():
-    with pytest.raises(ThreadwiseError, match=r"fewer posts .* than topics \(30\). Use --topics"):
+    with pytest.raises(ThreadwiseError, match=r"fewer posts .* than topics \(30\). Use `topics="):
         fit_topics(random_corpus(0, posts=10), TopicSettings(topics=30))
 
 

@@ -7,7 +7,7 @@ from io import TextIOWrapper
 
 import typer
 
-from threadwise import progress
+from threadwise import audience, progress
 from threadwise.cli import (
     evaluate,
     fitting,
@@ -54,6 +54,7 @@ def main() -> None:
     # Loading libraries and reading rows make many objects and few cycles, which Python looks for too often.
     gc.set_threshold(100_000)
     progress.reporter.set(progress_bar)
+    audience.current.set(audience.Audience.COMMAND_LINE)
     try:
         app(prog_name="threadwise")
     except BrokenPipeError:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 
+from threadwise.audience import worded
 from threadwise.outreach.choosing import GONE_DAYS, Shortfall
 from threadwise.present.words import counted, percent, span
 
@@ -27,7 +28,7 @@ def queue_notes(
         notes.append(
             f"{questions} {'is' if older == 1 else 'are'} still open. A longer period would list them."
         )
-    return notes
+    return [worded(note) for note in notes]
 
 
 def chance(share: float) -> str:

@@ -5,6 +5,7 @@ from datetime import datetime
 
 import polars as pl
 
+from threadwise.audience import worded
 from threadwise.derived.registry import Registry
 from threadwise.insights import people
 from threadwise.insights.health import Vitals, one_group, widths
@@ -57,7 +58,8 @@ class HealthReports:
         found = self.derived.memo(key, lambda: self._examine(now, days, left_out, long_run))
         # Topics may have been renamed since, and the core team changed.
         topics, fading, rising = map(self.labels.with_labels, (found.topics, found.fading, found.rising))
-        return replace(found, topics=topics, fading=fading, rising=rising, long_run=long_run)
+        notes = [worded(note) for note in found.notes]
+        return replace(found, topics=topics, fading=fading, rising=rising, notes=notes, long_run=long_run)
 
     def _examine(self, now: datetime, days: int, left_out: tuple[str, ...], long_run: LongRun) -> Health:
         # A busy community widens no window, and is spared reading years of threads.

@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from threadwise.audience import worded
 from threadwise.errors import NotFoundError, ThreadwiseError
 from threadwise.store.database import Store
 from threadwise.store.merging import Tally
@@ -70,7 +71,7 @@ class Ingest:
         else:
             whole = self._sync(full, tally)
         for name in whole:
-            tally.problems += self._store.sources.stray_replies(name)
+            tally.problems += map(worded, self._store.sources.stray_replies(name))
         gone = {post for name in whole for post in self._store.sources.gone(name)}
         if gone and full and (yes(len(gone)) if callable(yes) else yes):
             tally.deleted += self._store.delete(gone)
@@ -183,7 +184,9 @@ class Ingest:
         whole, failures = [], []
         for name, source in sources.items():
             if source.stamp is not None and not Path(name).exists():
-                tally.problems.append(f"{name} is gone. To stop syncing it, use `threadwise import --drop`.")
+                tally.problems.append(
+                    worded(f"{name} is gone. To stop syncing it, use `threadwise import --drop`.")
+                )
             elif source.stamp is not None and source.stamp == _stamp(Path(name)):
                 # An old file, read again, would undo what newer sources have since changed.
                 whole += [name] * full

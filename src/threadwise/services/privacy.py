@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from threadwise.audience import worded
 from threadwise.derived.registry import Registry
 from threadwise.derived.topics import TOPICS
 from threadwise.errors import NotFoundError, ThreadwiseError
@@ -83,7 +84,7 @@ class Privacy:
                 store.erasures.erase_user(found.user)
         refitted = self.rebuild(notes)
         counts = found.questions, found.replies, quotations
-        return Forgotten(found.user, found.name, *counts, found.is_erased, refitted, notes)
+        return Forgotten(found.user, found.name, *counts, found.is_erased, refitted, [*map(worded, notes)])
 
     def rebuild(self, notes: list[str]) -> bool:
         """Clear the disk of what was erased, and say whether the models were fitted again."""

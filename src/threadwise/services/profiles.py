@@ -47,7 +47,7 @@ class Profiles:
         if user not in users.row_of:
             raise ThreadwiseError(
                 f"No post of user {user} is in the model: they are replies to missing questions, or "
-                "`fit` left them out by --since, --until or --min-posts."
+                "`threadwise fit` left them out by --since, --until or --min-posts."
             )
         row, posts = users.row_of[user], model.posts.filter(author=user)
         answered = Counter(self._statuses.answers_among(posts)["topic"])

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
+from threadwise.audience import worded
 from threadwise.sources.protocol import Batch, Source
 from threadwise.sources.screening import no_posts_error
 from threadwise.sources.stack_exchange_rows import SITE as STACK_EXCHANGE
@@ -48,7 +49,7 @@ def _pull(database: Connections, one: Pull, tally: Tally, transaction: ExitStack
     for batch in one.source.batches(cursor):
         may_be_empty |= batch.may_be_empty
         tally.skipped.update(batch.skipped)
-        tally.problems += batch.problems
+        tally.problems += map(worded, batch.problems)
         if STACK_EXCHANGE.fullmatch(one.source.site or ""):
             batch = replace(batch, stack_exchange=True)
         if merge is None:

@@ -9,6 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
+from threadwise import audience
 from threadwise.errors import NotFittedError, NotFoundError, ThreadwiseError
 from threadwise.sources.http import FetchError
 from threadwise.web.access import Access
@@ -66,4 +67,6 @@ def _described(fault: dict[str, Any]) -> str:
         return f"The body is not JSON: {fault['ctx']['error']}, at character {fault['loc'][-1]}."
     if fault["loc"] == ("body",) and isinstance(fault.get("input"), bytes):
         return "The body was not sent as JSON. Add the header `Content-Type: application/json`."
+    if audience.current.get() is audience.Audience.PAGE:
+        return f"“{fault['loc'][-1]}” cannot be used. {fault['msg'].replace('Input should', 'It should')}."
     return f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}."

@@ -10,6 +10,7 @@ from threading import Thread
 
 import polars as pl
 
+from threadwise import audience
 from threadwise.community import Community
 from threadwise.errors import ThreadwiseError
 from threadwise.present.outbox import tally
@@ -63,6 +64,8 @@ def main(name: str, folder: str) -> None:
     # Ctrl-C reaches this process too, and is no cause for a traceback.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     options = json.loads(sys.stdin.readline())
+    # A job takes no options from a request, and a page rewords what it shows.
+    audience.current.set(audience.Audience.COMMAND_LINE)
     Thread(target=_end_with_the_server, daemon=True).start()
     try:
         outcome = _WORK[name](Community(folder), **options)

@@ -17,10 +17,11 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from threadwise import audience
 from threadwise.web.access import Access
 from threadwise.web.failures import refusal
 from threadwise.web.login import LOGIN, OPEN_PATHS, ask_to_sign_in, can_sign_in
-from threadwise.web.origins import READING, check_is_local, check_origin, path_of
+from threadwise.web.origins import READING, check_is_local, check_origin, is_for_programs, path_of
 from threadwise.web.sessions import Sessions
 
 MOST_BODY_BYTES = 5_000_000
@@ -62,6 +63,7 @@ class Guard:
             await send(message)
 
         request = Request(scope, receive)
+        audience.current.set(audience.Audience.API if is_for_programs(request) else audience.Audience.PAGE)
         try:
             # A webhook proves itself by its signature, and may come through a tunnel under any name.
             is_admitted = scope["path"].startswith(WEBHOOKS) or self._admits(request)

@@ -111,7 +111,7 @@ def test_apprise_tries_once_and_logs_nothing_whatever_the_url_says(
     assert send(community, to=address) == [(None, state)]
     assert len(hook.requests) == 1 and "secret" not in caplog.text + str(community.outbox().rows())
 
-    with pytest.raises(ThreadwiseError, match="with --to"):
+    with pytest.raises(ThreadwiseError, match="with `to`"):
         community.send_again(1)
     assert community.send_again(1, to=address).messages["state"].to_list() == ["sent"]
     assert len(hook.requests) == 2

@@ -88,7 +88,7 @@ def test_one_issue_or_one_label(github, sync):
     ("url", "message"),
     [
         (f"{ISSUES}/9", "no issue 9"),
-        (f"{ISSUES}?q=is%3Aopen", "choose labels with --tag"),
+        (f"{ISSUES}?q=is%3Aopen", "choose labels with `tags`"),
         (ISSUES.replace("issues", "pull/3"), "Pull requests are not read"),
         (ISSUES.removesuffix("/issues"), f"Discussions turned off. For its issues, give {ISSUES}"),
     ],
@@ -124,7 +124,7 @@ def test_what_gh_cut_short_or_mixed_is_reported(github, community, write):
         github.add_issue(comments)
     issues = as_gh_lists(github)
     first, second = community.import_(write("issues.json", issues)).problems
-    assert "give gh --limit" in first and "first 100 comments, so 1 may" in second
+    assert "give gh `--limit`" in first and "first 100 comments, so 1 may" in second
     issues[0]["url"] = "https://github.com/synthetic/other/issues/1"
     with pytest.raises(ThreadwiseError, match="Give each a file"):
         read_posts(write("mixed.json", issues))

@@ -64,14 +64,15 @@ def test_all_that_is_allowed_works_and_changes_nothing(colleague, sample, addres
         )
         sent = colleague.post(path, **{"json" if "/api/" in path else "data": body})
         assert sent.status_code == 200, sent.text
-    for address in pages:
+    others = {path for method, path in routes(sample) if method == "GET" and "vega" not in path} - {*pages}
+    for address in [*pages, *others]:
         page = colleague.get(address)
-        assert page.status_code == 200, address
+        assert page.status_code == 200 if address in pages else page.status_code not in (401, 403, 500), (
+            address
+        )
         # No control is offered that would be refused.
         forms = re.findall(r'<form[^>]* method="post"[^>]*>', page.text)
         actions = {re.search(r'action="([^"?]*)', form)[1] for form in forms}
-        assert {LOGOUT} <= actions <= {LOGOUT, *ONLY_ASKING}, address
-    for method, path in routes(sample):
-        if method == "GET" and "vega" not in path:
-            assert colleague.get(path).status_code not in (401, 403, 500), path
+        assert actions <= {*OPEN_PATHS, *ONLY_ASKING}, address
+        assert LOGOUT in actions or address in others, address
     assert stored(sample) == before

@@ -62,7 +62,7 @@ class SavedIssues:
         with as_written_by("gh", self.path):
             given = {field for issue in self._issues for field in issue}
             if not given >= {"createdAt", "title"}:
-                raise ThreadwiseError(f"{self.path} lacks createdAt or title. List with --json {FIELDS}.")
+                raise ThreadwiseError(f"{self.path} lacks createdAt or title. List with `--json {FIELDS}`.")
             issues = [issue for issue in self._issues if "/pull/" not in (issue.get("url") or "")]
             logins = {(issue.get("author") or {}).get("login") or "" for issue in issues}
             bots = _BOTS | {login.removeprefix("app/") for login in logins if login.startswith("app/")}
@@ -91,9 +91,9 @@ class SavedIssues:
             *["state"] * ("closed" not in given),
         ]
         if missing := [field for field in needed if field not in given]:
-            notes.append(f"{self.path} lacks {', '.join(missing)}. List the issues with --json {FIELDS}.")
+            notes.append(f"{self.path} lacks {', '.join(missing)}. List the issues with `--json {FIELDS}`.")
         if len(self._issues) == _DEFAULT_LIMIT:
-            notes.append(f"{self.path} has 30 issues, where gh stops by default. For more, give gh --limit.")
+            notes.append(f"{self.path} has 30 issues, where gh stops by itself. For more, give gh `--limit`.")
         if long := sum(len(_comments(issue)) == _COMMENTS_LISTED for issue in self._issues):
             notes.append(
                 f"gh lists only an issue's first 100 comments, so {long:,} may lack some. "

@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 
 from markupsafe import Markup
 
+from threadwise.audience import Audience, worded
 from threadwise.period import Period
 from threadwise.posts import to_time
 from threadwise.present import words
@@ -51,9 +52,9 @@ def threads_url(*, end: datetime | None = None, days: int = 0, back: int = 0, **
 
 
 def with_code(message: str) -> Markup:
-    """A message of the facade's, with what it puts in backticks as code."""
-    forms = (Markup("{}"), Markup("<code>{}</code>"))
-    return Markup().join(forms[place % 2].format(part) for place, part in enumerate(message.split("`")))
+    """A message of the facade's, worded for a page, with what it puts in backticks as code."""
+    forms, parts = (Markup("{}"), Markup("<code>{}</code>")), worded(message, Audience.PAGE).split("`")
+    return Markup().join(forms[place % 2].format(part) for place, part in enumerate(parts))
 
 
 def outline(values: Sequence[float]) -> str:
