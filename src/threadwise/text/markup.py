@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field
 
 from threadwise.text.html_parts import has_tags, opens_as_html, split_html
+from threadwise.text.mentions import with_mentions_as
 
 FENCED_CODE = re.compile(r"^ {0,3}(```|~~~)[^\n`]*\n(?P<code>.*?)(?:^ {0,3}\1[`~]*[ \t]*$|\Z)", re.M | re.S)
 _INDENTED_CODE = re.compile(r"(?:\A|\n\n)(?P<code>(?:(?: {4}|\t)(?![ \t]*(?:[-*+]|\d+\.) ).*(?:\n|\Z))+)")
@@ -72,7 +73,7 @@ def read_body(source: str | None) -> Body:
 
 def own_text(title: str | None, body: str | None) -> str:
     """All that a post's author wrote, code included: what its subject is read from."""
-    parts = read_body(body)
+    parts = read_body(body and with_mentions_as(body, ""))
     return "\n".join(
         [_take_urls(title or "", []), parts.text, *(_take_urls(code, []) for code in parts.code)]
     )

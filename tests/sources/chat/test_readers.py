@@ -145,9 +145,10 @@ def test_a_zulip_topic_is_one_thread_until_someone_brings_it_a_new_question(writ
     moved = Said(-1, "Notification Bot", "This topic was moved here.")
     community.import_(zulip_archive(write, "old", {"Why.3F.20v1.2E2": [moved, QUESTION, ANSWER]}))
     late = [Said(30_000, "ann", "Can anyone help again?"), Said(60_000, "cy", "How do I import a file?")]
-    posts = imported(zulip_archive(write, "new", {".E2.9C.94.20Why.3F.20v1.2E2": [QUESTION, ANSWER, *late]}))
-    assert posts["title"].to_list() == ["Why? v1.2", None, None, "✔ Why? v1.2: How do I import a file?"]
-    assert community.threads()["status"].to_list() == ["solved", "open"]
+    topic = [QUESTION, ANSWER, Said(70, "Notification Bot", "Marked as resolved."), *late]
+    posts = imported(zulip_archive(write, "new", {".E2.9C.94.20Why.3F.20v1.2E2": topic}))
+    assert posts["title"].to_list() == ["✔ Why? v1.2", None, None, "Why? v1.2: How do I import a file?"]
+    assert community.threads()["status"].to_list() == ["open", "solved"]
 
 
 def test_two_zulip_servers_are_two_sites_and_one_servers_archive_and_export_are_one(write, imported):

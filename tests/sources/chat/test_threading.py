@@ -58,6 +58,7 @@ def test_loose_messages_find_their_thread(said, threads):
         ("Hi team 👋\n\nhow do I export a file?", "How do I export a file?"),
         ("hey **@Ann Lee**, `pip install` fails", "Pip install fails"),
         ("It stops half way, e.g. on most Mondays. I tried.", "It stops half way, e.g. on most Mondays"),
+        ("As **@Ann Lee** said, it fails", "As @… said, it fails"),
         ("High memory use", "High memory use"),
         ("```\nKeyError: 'id'\n```", "KeyError: 'id'"),
         ("word " * 40, "Word" + " word" * 15 + "…"),

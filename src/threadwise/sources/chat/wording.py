@@ -44,9 +44,9 @@ _SHORTCODE = re.compile(r"(?<!\w):[a-z][\w+-]*:")
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\.)[.!?](?=\s)|[。！？\n]")
 
 
-def words_of(body: str) -> str:
+def words_of(body: str, mention: str = "") -> str:
     """The sender's own prose, without mentions or the names of files."""
-    text = _FILE.sub("", read_body(with_mentions_as(body, "")[:OPENING_CHARACTERS]).text)
+    text = _FILE.sub("", read_body(with_mentions_as(body, mention)[:OPENING_CHARACTERS]).text)
     return _SHORTCODE.sub("", text).replace("’", "'").strip()
 
 
@@ -72,13 +72,14 @@ def asks(words: str) -> bool:
 
 def title_from(body: str) -> str | None:
     """The first words after any greeting: a sentence or two, or as much as fits."""
-    words = words_of(body)
+    # A name in someone else's title would outlast `forget`.
+    words = words_of(body, "@…")
     if greeting := _OPENS_WITH_GREETING.match(words):
         words = words[greeting.end() :] or words
     if not any(map(str.isalnum, words)):
         parts = read_body(with_mentions_as(body, "")[:OPENING_CHARACTERS])
         words = next(iter([*parts.code, *parts.links]), parts.text)
-    words = words.lstrip(" \n,:;-–—")
+    words = re.sub(r"^(?:@…|[\s,:;–—-])+", "", words)
     if re.match(r"[a-z]+[ ']", words):
         words = words[0].upper() + words[1:]
     ends = (end.end() for end in _SENTENCE_END.finditer(words, LEAST_TITLE, TITLE_CHARACTERS + 1))

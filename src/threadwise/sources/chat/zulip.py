@@ -12,8 +12,8 @@ from urllib.parse import unquote
 
 from threadwise import progress
 from threadwise.posts import to_time
-from threadwise.sources.chat.messages import DIRECT, NOTICE, PRIVATE, Channel, Message, Remarks
-from threadwise.sources.chat.zulip_topics import to_html, with_threads
+from threadwise.sources.chat.messages import DIRECT, PRIVATE, Channel, Message, Remarks
+from threadwise.sources.chat.zulip_topics import as_notice, to_html, with_threads
 from threadwise.sources.json_files import as_written_by, read_json
 from threadwise.text.mentions import markdown_mention
 
@@ -59,8 +59,8 @@ class Zulip:
         return sorted(channels.values(), key=lambda channel: channel.messages[0].sent), skipped
 
 
-def _archived(folder: Path) -> Iterator[tuple[str, Message] | str]:
-    """Each message with its channel's name, or why it is left out."""
+def _archived(folder: Path) -> Iterator[tuple[str, Message]]:
+    """Each message with its channel's name."""
     with as_written_by("zulip-archive", folder / _INDEX):
         names = {str(about["id"]): name for name, about in read_json(folder / _INDEX)["streams"].items()}
     files = sorted(folder.glob("[0-9]*-*/*.json"))
@@ -73,11 +73,12 @@ def _archived(folder: Path) -> Iterator[tuple[str, Message] | str]:
                     name = item["sender_full_name"].strip()
                     message = _message(item, item["timestamp"], name, name, to_html(item["content"], {}))
                     message.title, message.is_bot = topic, name.endswith(" Bot")
-                    yield NOTICE if name in _SYSTEM else (channel, message)
+                    yield channel, (as_notice(message) if name in _SYSTEM else message)
             advance(1)
 
 
 def _exported(folder: Path, include_private: bool) -> Iterator[tuple[str, Message] | str]:
+    """The same, or why a message is left out."""
     with as_written_by("Zulip", folder / _REALM):
         realm = read_json(folder / _REALM)
         users = [*realm["zerver_userprofile"], *realm.get("zerver_userprofile_mirrordummy", ())]
@@ -95,15 +96,15 @@ def _exported(folder: Path, include_private: bool) -> Iterator[tuple[str, Messag
                 for item in read_json(file)["zerver_message"]:
                     channel, is_private = channels.get(item["recipient"], (None, True))
                     sender = str(item["sender"])
-                    if channel is None or (is_private and not include_private) or sender in system:
-                        yield DIRECT if channel is None else NOTICE if sender in system else PRIVATE
+                    if channel is None or (is_private and not include_private):
+                        yield DIRECT if channel is None else PRIVATE
                         continue
                     body = to_html(item["rendered_content"], names) if item.get("rendered_content") else None
                     sent = item.get("date_sent") or item["pub_date"]
                     message = _message(item, sent, sender, names.get(sender), body or _typed(item["content"]))
                     message.title, message.reactions = str(item["subject"]), reactions[item["id"]]
                     message.is_bot, message.is_private = sender in bots, is_private
-                    yield channel, message
+                    yield channel, (as_notice(message) if sender in system else message)
             advance(1)
 
 

@@ -29,14 +29,28 @@ def with_threads(channel: Channel) -> Channel:
         topics.setdefault((one.title or "").removeprefix(_RESOLVED).casefold(), []).append(one)
     messages = [replace(one, title=None) for name in _NO_TOPIC for one in topics.pop(name, ())]
     for topic in topics.values():
-        name, threads = topic[-1].title or "", list(_threads(topic))
-        for thread in threads:
-            first = thread[0]
-            title = name.removeprefix(_RESOLVED)
-            title = title if first is topic[0] else f"{title}: {title_from(first.body) or '…'}"
-            title = _RESOLVED * (name.startswith(_RESOLVED) and thread is threads[-1]) + title
+        name, notices = topic[-1].title or "", [one for one in topic if _is_notice(one)]
+        messages += notices
+        written = [one for one in topic if not _is_notice(one)]
+        for place, thread in enumerate(_threads(written) if written else ()):
+            first, title = thread[0], name.removeprefix(_RESOLVED)
+            title += f": {title_from(first.body) or '…'}" if place else ""
+            # A topic keeps its mark when a new question comes. A notice tells when it was set.
+            is_resolved = name.startswith(_RESOLVED) and (
+                not place or (notices and first.sent <= notices[-1].sent)
+            )
+            title = _RESOLVED + title if is_resolved else title
             messages += (replace(one, thread=first.id, title=title) for one in thread)
     return Channel(channel.name, messages)
+
+
+def as_notice(message: Message) -> Message:
+    """Zulip's own, which is no part of a thread."""
+    return replace(message, author=None, is_bot=True)
+
+
+def _is_notice(message: Message) -> bool:
+    return message.is_bot and message.author is None
 
 
 def _threads(topic: list[Message]) -> Iterator[list[Message]]:
