@@ -56,6 +56,7 @@ def test_a_forgotten_users_stub_is_not_gone(community, tmp_path):
 def test_a_site_is_read_whole_and_unfiltered_before_anything_goes(community, monkeypatch):
     monkeypatch.setenv("THREADWISE_REQUESTS_PER_SECOND", "1000")
     with MockDiscourse() as forum:
+        forum.lists_posts = False
         for _ in range(3):
             forum.add_topic()
         community.import_(forum.url)

@@ -30,6 +30,7 @@ class _Request:
     full: bool
     # False in a sync, whose options were accepted once.
     is_new: bool = True
+    only_recent: bool = False
 
 
 class Ingest:
@@ -50,22 +51,25 @@ class Ingest:
         site: str | None = None,
         full: bool = False,
         yes: Consent = False,
+        only_recent: bool = False,
     ) -> Tally:
         """Add and update posts from files, folders, addresses or frames. With none, sync those given before.
 
         Files are imported together or not at all. What was fetched from a site is kept as it arrives.
         `site` names the site that they belong to. `full` reads them again from their start and, given `yes`,
-        removes the posts that they no longer have.
+        removes the posts that they no longer have. With `only_recent`, the first fetch of a site stops
+        once it has the last three months, and sets `has_more`. The next import goes on from there.
         """
         from threadwise.sources.recognise import SourceOptions
         from threadwise.sources.tables.options import TableOptions
 
         table = TableOptions(dict(columns or {}), date_order, timezone, encoding, tag_separator)
         options, tally = SourceOptions(table, max_threads, tuple(tags), include_private), Tally()
+        if only_recent and (full or not sources):
+            raise ThreadwiseError("`only_recent` needs an address, and cannot go with `full`.")
         if sources:
-            whole = self._pull(
-                sources, _Request(options, None if site is None else site_name(site), full), tally
-            )
+            site = None if site is None else site_name(site)
+            whole = self._pull(sources, _Request(options, site, full, only_recent=only_recent), tally)
         elif options != SourceOptions() or site is not None:
             raise ThreadwiseError("Each source is synced with its own options. To change them, name it.")
         else:
@@ -138,6 +142,7 @@ class Ingest:
                 from_start=request.full,
                 is_lasting=name in lasting,
                 is_dump=is_dump(reader),
+                only_recent=request.only_recent,
             )
             for name, reader in zip(map(name_of, sources), readers, strict=True)
         ]

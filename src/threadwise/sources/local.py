@@ -6,6 +6,7 @@ from pathlib import Path
 from threadwise.errors import NotFoundError, ThreadwiseError
 from threadwise.sources.files import OPENING_BYTES, first_bytes, suffix_of
 from threadwise.sources.packed import Packed, is_packed
+from threadwise.sources.postgres.files import find_backup
 from threadwise.sources.protocol import Source
 from threadwise.sources.tables.options import TEXT_OPTIONS, TYPED_OPTIONS, TableOptions
 from threadwise.sources.tables.readers import TableReader
@@ -34,7 +35,7 @@ def local_source(path: Path, options: TableOptions, *, include_private: bool) ->
             else ""
         )
         raise NotFoundError(f"There is no file or folder {path}.{hint}")
-    if path.is_dir() or not is_packed(path, first_bytes(path)):
+    if path.is_dir() or find_backup(path) or not is_packed(path, first_bytes(path)):
         return _unpacked_source(path, options, include_private)
 
     def contents(folder: Path) -> Source:
@@ -48,6 +49,10 @@ def local_source(path: Path, options: TableOptions, *, include_private: bool) ->
 
 
 def _unpacked_source(path: Path, options: TableOptions, include_private: bool) -> Source:
+    if backup := find_backup(path):
+        from threadwise.sources.discourse.backup.source import Backup
+
+        return Backup(backup, include_private)
     refuse_by_name(path)
     opening = b"" if path.is_dir() else first_bytes(path)
     plain = _plain(opening)

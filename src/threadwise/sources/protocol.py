@@ -1,9 +1,10 @@
 """What every source gives the store."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from datetime import UTC, datetime
+from typing import Any, Protocol, runtime_checkable
 
 import polars as pl
 
@@ -11,6 +12,21 @@ Cursor = dict[str, Any]
 # Whatever in a cursor tells of a post's author or words goes under this key, by the post's id, so that
 # the store can leave out those of a forgotten user.
 TRACES = "traces"
+# Under this key a cursor names the last handover that its source took up.
+HANDOVER = "handover"
+# The end of a suspension whose length is not told.
+UNTIL_LIFTED = datetime(9000, 1, 1, tzinfo=UTC)
+
+
+@dataclass(frozen=True)
+class Suspensions:
+    """Users who may not post, by their account numbers."""
+
+    until: Mapping[str, datetime]
+    # Those whose suspension is over, if it was `UNTIL_LIFTED`. One with an end may be of another kind.
+    lifted: Collection[str] = ()
+    # Nobody else on the site is suspended.
+    is_whole: bool = False
 
 
 @dataclass(frozen=True)
@@ -41,6 +57,11 @@ class Batch:
     maybe_replies: Mapping[str, str] = field(default_factory=dict)
     # It is one of several files that are read as one, and others of them have posts.
     may_be_empty: bool = False
+    suspensions: Suspensions | None = None
+    # With this batch a first import has the last three months, and only older threads are to come.
+    has_recent: bool = False
+    # What lets a sync of the same site go on from this source.
+    handover: Cursor | None = None
 
 
 class Source(Protocol):
@@ -50,3 +71,9 @@ class Source(Protocol):
 
     def batches(self, cursor: Cursor | None) -> Iterator[Batch]:
         """The posts, from the cursor that the last import of this source committed."""
+
+
+@runtime_checkable
+class TakesOver(Protocol):
+    def take_over(self, handover: Cursor, cursor: Cursor | None) -> Cursor | None:
+        """The cursor that goes on from another source's `handover`. None if that is of another site."""

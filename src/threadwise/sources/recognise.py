@@ -85,9 +85,8 @@ def is_numbered_apart(reader: Source) -> bool | None:
 
 
 def is_dump(reader: Source) -> bool:
-    from threadwise.sources.dump.source import Dump
-
-    return isinstance(_unpacked(reader), Dump)
+    """Whether it holds all that its site had when it was made."""
+    return getattr(_unpacked(reader), "is_dump", False)
 
 
 def reads_all_or_fails(reader: Source) -> bool:

@@ -14,6 +14,7 @@ from threadwise.store.changes import delete_posts, last_change, touch_threads
 from threadwise.store.connections import Connections
 from threadwise.store.doubtful_questions import under_stored_threads
 from threadwise.store.erasures import Erasures
+from threadwise.store.handovers import leave_handover
 from threadwise.store.identity import STORED, refuse_other_posts
 from threadwise.store.links import add_links
 from threadwise.store.placing import Placement
@@ -30,6 +31,7 @@ from threadwise.store.rows import (
 )
 from threadwise.store.schema import drop_indexes
 from threadwise.store.sites import Sites
+from threadwise.store.suspending import apply_suspensions
 
 FORGOTTEN, DELETED_HERE, FROM_THE_FUTURE = "by a forgotten user", "deleted here", "dated in the future"
 _AS_STORED = {name: name for name in [*COLUMNS, "position", "added", "site"]} | {"body": BODY}
@@ -52,6 +54,8 @@ class Tally:
     problems: list[str] = field(default_factory=list)
     # Stored posts that came from this source, which no longer has them, and that were not removed.
     gone: int = 0
+    # It stopped, as it was asked to, with a site's older threads still to come.
+    has_more: bool = False
 
     def posts_met(self) -> int:
         return self.added + self.updated + self.unchanged + self.deleted
@@ -119,6 +123,10 @@ class Merge:
             self._linked += add_links(self._database, self._connection, batch.links, self._change)
         if batch.accepted_replies is not None:
             insert(self._connection, "INSERT OR IGNORE INTO new_marks", batch.accepted_replies)
+        if batch.handover:
+            leave_handover(self._database, self._site.number, batch.handover)
+        if batch.suspensions:
+            apply_suspensions(self._database, self._site.number, batch.suspensions)
 
     def finish(self) -> None:
         database = self._database

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from threadwise.audience import worded
-from threadwise.sources.protocol import Batch, Source
+from threadwise.sources.protocol import Batch, Source, TakesOver
 from threadwise.sources.screening import no_posts_error
 from threadwise.sources.stack_exchange_rows import SITE as STACK_EXCHANGE
 from threadwise.store.connections import Connections
+from threadwise.store.handovers import take_over
 from threadwise.store.merging import DELETED_HERE, FORGOTTEN, Merge, Tally
 from threadwise.store.placing import Placement, address_of, place
 from threadwise.store.sites import UNNAMED, Sites
@@ -30,6 +31,8 @@ class Pull:
     # False for what cannot be read again under its name, such as a data frame.
     is_lasting: bool = True
     is_dump: bool = False
+    # Whether a first fetch stops once it has the last three months.
+    only_recent: bool = False
 
 
 def pull(database: Connections, pulls: Iterable[Pull], tally: Tally) -> None:
@@ -41,7 +44,10 @@ def pull(database: Connections, pulls: Iterable[Pull], tally: Tally) -> None:
 
 def _pull(database: Connections, one: Pull, tally: Tally, transaction: ExitStack) -> None:
     sources = Sources(database)
-    was_synced = (cursor := sources.cursor(one.name)) is not None
+    cursor = sources.cursor(one.name)
+    if isinstance(one.source, TakesOver) and one.source.site and not one.from_start:
+        cursor = take_over(database, one.source, one.source.site, one.site, cursor)
+    was_synced = cursor is not None
     cursor = None if one.from_start else cursor
     met, skipped, problems = tally.posts_met(), tally.skipped.copy(), len(tally.problems)
     placement = delivery = merge = None
@@ -70,6 +76,9 @@ def _pull(database: Connections, one: Pull, tally: Tally, transaction: ExitStack
                 sources.save_cursor(one.name, batch.cursor)
             transaction.close()
             merge = None
+        if batch.has_recent and one.only_recent:
+            tally.has_more = True
+            break
     if merge:
         merge.finish()
     if placement and one.is_dump:

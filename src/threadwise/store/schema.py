@@ -97,6 +97,8 @@ CREATE TABLE sources (
     dump_of INTEGER,               -- the site that it is a dump of
     pass INTEGER NOT NULL DEFAULT 0  -- how often it was read from its start
 );
+-- What a site's last backup says of its threads, from which a sync goes on.
+CREATE TABLE handovers (site INTEGER PRIMARY KEY, name TEXT NOT NULL, content TEXT NOT NULL);
 -- The sources that each post came from, with their last pass that had it.
 CREATE TABLE deliveries (
     position INTEGER, source INTEGER, pass INTEGER NOT NULL, PRIMARY KEY (position, source)

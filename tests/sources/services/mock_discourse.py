@@ -1,5 +1,6 @@
 """A synthetic Discourse that lists, pages and refuses as the API's description and source say."""
 
+import json
 import re
 from copy import deepcopy
 from datetime import UTC, datetime, timedelta
@@ -29,12 +30,24 @@ class MockDiscourse(Server):
         self.detailed_404, self.page_size, self.last_page = False, 30, 2000
         # The paths that the key's scopes leave out, and how many more requests it is good for.
         self.unscoped, self.key_lasts = "nothing", float("inf")
+        # Whether /posts.json is served, keeps to a window of 50 ids as it once did, and shows accepted marks.
+        self.lists_posts, self.has_window, self.lists_marks = True, False, True
+        # When each user's ban ends, by their number.
+        self.bans = {"suspended": {}, "silenced": {}}
         self._ids, self._clock = count(1), count()
 
     def add_category(self, number, **fields):
         entry = {"id": number, "name": f"Room {number}", "slug": f"room{number}", "read_restricted": False}
         self.categories[number] = entry | fields
         return number
+
+    def add_saved(self, folder):
+        """Threads that were saved from a real forum."""
+        for file in folder.glob("*.json"):
+            topic = json.loads(file.read_bytes())
+            topic["posts"], topic["bumped_at"] = topic.pop("post_stream")["posts"], topic["last_posted_at"]
+            self.topics[topic["id"]] = topic
+            self.add_category(topic["category_id"])
 
     def add_topic(self, replies=1, **fields):
         number = len(self.topics) + 1
@@ -90,8 +103,11 @@ class MockDiscourse(Server):
             return {"category": self._category(int(match[1]))} if may_see else refusal(403, "invalid_access")
         if match := re.fullmatch(r"(?:/c/[\w/]+/(\d+)/l|/tag/(\w+)/l)?/latest\.json", path):
             return self._list(request, match[1] and int(match[1]), match[2], key)
-        if path == "/posts.json":
-            return self._posts(int(request.get("before", 2**31)), key)
+        if path == "/posts.json" and self.lists_posts:
+            return self._posts(int(request.get("before", 0)), key)
+        if key and (match := re.fullmatch(r"/admin/users/list/(suspended|silenced)\.json", path)):
+            users = [{"id": id, f"{match[1]}_till": end} for id, end in self.bans[match[1]].items()]
+            return users[100 * (int(request.get("page")) - 1) :][:100]
         if match := re.fullmatch(r"/t/(\d+)(/posts)?\.json", path):
             return self._topic(self.topics.get(int(match[1])), match[2] and request.values("post_ids[]"), key)
         return refusal(404, "not_found")
@@ -108,9 +124,11 @@ class MockDiscourse(Server):
         ]
 
     def _category(self, number):
+        topics = [topic for topic in self.topics.values() if topic["category_id"] == number]
         return self.categories[number] | {
             "notification_level": int(number not in self.muted_categories),
-            "topic_count": sum(topic["category_id"] == number for topic in self.topics.values()),
+            "topic_count": len(topics),
+            "post_count": sum(len(topic["posts"]) for topic in topics),
         }
 
     def _topic(self, topic, wanted, key):
@@ -144,22 +162,31 @@ class MockDiscourse(Server):
                 and not self.muted_tags.intersection(tags)
             )
 
-        topics = [_summary(topic) for topic in self._readable(key) if is_shown(topic)]
+        topics = [topic for topic in self._readable(key) if is_shown(topic)]
         topics.sort(key=lambda topic: (topic.get("pinned", False), topic["bumped_at"]), reverse=True)
         more = {"more_topics_url": f"/latest?page={page + 1}"} if len(topics) > size * (page + 1) else {}
-        return {"topic_list": {"topics": topics[size * page : size * (page + 1)], **more}}
+        return {"topic_list": {"topics": list(map(_summary, topics[size * page :][:size])), **more}}
 
     def _posts(self, before, key):
-        """Those that the reader may not see are taken out of the 50, so a page may be empty."""
-        posts = [
-            post | {"category_id": topic["category_id"], "topic_id": topic["id"]}
-            for topic in self.topics.values()
-            if topic["visible"] and topic["archetype"] == "regular" and not topic.get("gone")
+        last = max((post["id"] for topic in self.topics.values() for post in topic["posts"]), default=0)
+        top = before - (not self.has_window) if before else last
+        found = [
+            (post, topic)
+            for topic in self._readable(key)
+            if topic["visible"] and topic["archetype"] == "regular"
             for post in topic["posts"]
-            if post["id"] < before and post["post_type"] == 1 and not post.get("hidden")
+            if (top - 50 if self.has_window else 0) < post["id"] <= top
+            and post["post_type"] == 1
+            and not (post.get("hidden") or post.get("deleted_at"))
         ]
-        posts.sort(key=lambda post: -post["id"])
-        return {"latest_posts": [post for post in posts[:50] if self._may_see(post["category_id"], key)]}
+        found.sort(key=lambda pair: -pair[0]["id"])
+        return {
+            "latest_posts": [
+                {name: value for name, value in post.items() if self.lists_marks or name != "accepted_answer"}
+                | {"category_id": topic["category_id"], "topic_id": topic["id"]}
+                for post, topic in found[:50]
+            ]
+        }
 
 
 def as_json(topic, posts=None):
@@ -169,7 +196,7 @@ def as_json(topic, posts=None):
 
 def _summary(topic):
     return {name: value for name, value in topic.items() if name != "posts"} | {
-        "posts_count": len(topic["posts"]),
+        "posts_count": sum(post["post_type"] != 4 and not post.get("deleted_at") for post in topic["posts"]),
         "last_posted_at": None,
         "has_accepted_answer": any(post["accepted_answer"] for post in topic["posts"]),
     }

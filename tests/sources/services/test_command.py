@@ -25,6 +25,7 @@ def service(request, keyed_forum, github, stack, monkeypatch):
         "github": (github, mock_github.REPOSITORY, github.add_discussion, 12, '"number":12', '"number":5'),
         "stack": (stack, mock_stack.SITE, stack.add_question, 120, "/239;", ";5;3;1/"),
     }[request.param]
+    keyed_forum.lists_posts = False
     for _ in range(threads):
         add()
     return server, url, add, threads, *requests

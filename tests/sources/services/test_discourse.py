@@ -90,7 +90,7 @@ def test_a_moved_post_keeps_its_id(forum, store, sync):
 
 
 def test_what_a_key_could_read_stays_out(keyed_forum, store, sync):
-    forum = keyed_forum
+    forum, keyed_forum.lists_posts = keyed_forum, False
     public = forum.add_topic()
     for fields in ({"post_type": 4}, {"hidden": True}, {"deleted_at": "2024-01-01"}, {"post_type": 3}):
         forum.add_post(public, cooked="secret", **fields)
@@ -118,7 +118,7 @@ def test_what_a_key_could_read_stays_out(keyed_forum, store, sync):
 def test_a_category_that_cannot_be_checked_is_not_assumed_public(keyed_forum, store, sync):
     keyed_forum.add_topic()
     keyed_forum.add_topic(category_id=UNLISTED_CATEGORY)
-    keyed_forum.fail("show.json", Reply(b"", 404))
+    keyed_forum.fail("show.json", *[Reply(b"", 404)] * 9)
     assert len(sync(keyed_forum.url).problems) == 1
     assert questions(store) == {"t1"}
 
@@ -141,6 +141,7 @@ def test_a_log_in_is_explained(forum, sync, monkeypatch):
 
 
 def test_a_failing_thread_is_reported_and_tried_again(forum, store, sync):
+    forum.lists_posts = False
     for _ in range(40):
         forum.add_topic()
     forum.fail(
@@ -171,6 +172,7 @@ def test_a_forum_that_is_down_is_not_crawled_instead(forum, sync):
 
 
 def test_an_import_stops_when_every_thread_fails(forum, store, sync):
+    forum.lists_posts = False
     for number in range(1, 21):
         forum.add_topic()
         forum.fail(f"/t/{number}.json", *[Reply(b"", 400)] * (13 < number < 19))

@@ -125,6 +125,7 @@ def test_muted_categories_and_tags_are_imported_and_followed(forum, store, sync,
         forum.add_topic(**fields) for fields in ({"category_id": 8}, {"category_id": 9}, {"tags": ["noise"]})
     ]
     # A run of private posts leaves a page of the forum's posts empty.
+    forum.has_window = True
     forum.add_topic(120, category_id=STAFF)
     description = forum.add_topic(category_id=8)
     forum.categories[8]["topic_url"] = f"/t/about-room/{description}"
@@ -168,15 +169,13 @@ def test_a_key_that_may_not_list_posts_gets_muted_categories_and_a_warning(keyed
 
 
 def test_a_failed_list_page_keeps_what_was_listed_and_is_taken_up_there(forum, store, sync, no_rotation):
-    forum.page_size = 10
+    forum.page_size, forum.lists_posts = 10, False
     everything = add_topics(forum, 60)
     forum.fail("page=4", *[Reply(b"", 500)] * 5)
-    forum.fail("/posts.json", *[Reply(b"", 500)] * 5)
     with pytest.raises(ThreadwiseError, match="goes on from where it stopped"):
         sync(forum.url)
     assert threads(store) == set(range(21, 61))
     forum.requests.clear()
-    forum.fail("/posts.json", Reply(b"", 404))
     everything.add(forum.add_topic())
     sync(forum.url)
     assert threads(store) == everything
@@ -185,9 +184,8 @@ def test_a_failed_list_page_keeps_what_was_listed_and_is_taken_up_there(forum, s
 
 
 def test_a_list_is_read_past_the_last_page_that_is_served(forum, store, sync):
-    forum.page_size, forum.last_page = 10, 1
+    forum.page_size, forum.last_page, forum.lists_posts = 10, 1, False
     everything = add_topics(forum, 55)
-    forum.fail("/posts.json", Reply(b"", 404))
     assert (sync(forum.url).problems, threads(store)) == ([], everything)
 
 

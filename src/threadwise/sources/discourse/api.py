@@ -1,9 +1,11 @@
 """A live Discourse forum."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from threadwise.errors import ThreadwiseError
 from threadwise.sources.discourse.addresses import Address, read_address
+from threadwise.sources.discourse.bulk import PostStream
 from threadwise.sources.discourse.categories import Categories
 from threadwise.sources.discourse.connection import (
     KEY_VARIABLE,
@@ -12,6 +14,7 @@ from threadwise.sources.discourse.connection import (
     is_withheld,
     refusal,
 )
+from threadwise.sources.discourse.handover import Handover
 from threadwise.sources.discourse.lists import Lists
 from threadwise.sources.discourse.payloads import (
     Forum,
@@ -20,6 +23,7 @@ from threadwise.sources.discourse.payloads import (
     to_thread,
     why_thread_is_left_out,
 )
+from threadwise.sources.discourse.suspensions import SuspendedUsers
 from threadwise.sources.http import Client, FetchError
 from threadwise.sources.protocol import Batch, Cursor, Source
 from threadwise.sources.sync import FetchedThread, ListedThreads, SingleThread, Survey, readable, to_batch
@@ -38,7 +42,35 @@ def discourse_source(
         return None
     if address.thread:
         return SingleThread(service, question_id(address.thread))
-    return ListedThreads(service, f"{sorted(tags)} {include_private}", max_threads)
+    service.connection.spare_the_key()
+    is_whole = address.list_path == "/latest" and not tags
+    return ForumThreads(service, _scope(tags, include_private), max_threads, tags, is_whole)
+
+
+def _scope(tags: Sequence[str], include_private: bool) -> str:
+    return f"{sorted(tags)} {include_private}"
+
+
+@dataclass(frozen=True)
+class ForumThreads(ListedThreads):
+    tags: Sequence[str] = ()
+    is_whole_forum: bool = True
+
+    def take_over(self, handover: Cursor, cursor: Cursor | None) -> Cursor | None:
+        backup, cursor = Handover(**handover), cursor or {}
+        if not backup.is_of(self.service):
+            return None
+        had_private = backup.include_private or cursor.get("scope") == _scope(self.tags, True)
+        return {
+            "scope": _scope(self.tags, had_private),
+            "limit": self.max_threads,
+            "read_to": backup.newest,
+            "states": cursor.get("states", {}) | backup.states(are_all_listed=self.is_whole_forum),
+            "retry": cursor.get("retry", []),
+            "doubted": cursor.get("doubted", []),
+            "rotation": cursor.get("rotation", {"time": None, "place": None}),
+            "service": {"restricted": backup.restricted, "had_key": had_private},
+        }
 
 
 def discourse_thread(url: str, client: Client) -> Batch | None:
@@ -95,7 +127,14 @@ class Discourse:
         if memory.get("tags") == sorted(self._tags):
             self._lists.passed_over.update(memory["passed_over"])
         changed = {int(number) for number in before if now.get(number) != before[number]}
-        return Survey(self._lists.all(include_private=self._forum.include_private), changed, has_opened)
+        lists, bulk = self._lists.all(include_private=self._forum.include_private), None
+        # The list of posts has no whispers and no unlisted threads.
+        if self._lists.are_worth_every_post() and not (
+            self._forum.include_private and self.connection.has_key
+        ):
+            bulk = PostStream(self.connection, self._lists, lists, self._forum_for)
+        self._suspended = SuspendedUsers(self.connection, memory.get("suspensions_due", 0))
+        return Survey(lists, changed, has_opened, self._lists.size(), bulk, self._suspended.read)
 
     def memory(self) -> Cursor:
         return {
@@ -103,6 +142,7 @@ class Discourse:
             "restricted": self._restricted(),
             "tags": sorted(self._tags),
             "passed_over": list(self._lists.passed_over),
+            "suspensions_due": self._suspended.due,
         }
 
     def thread(self, thread_id: str) -> FetchedThread:
@@ -116,8 +156,8 @@ class Discourse:
 
     def complete(self, topic: Payload, *, name_category: bool = True) -> FetchedThread:
         """A thread from its first posts. With a key its category may be restricted, so is looked up."""
-        if (number := topic.get("category_id")) is not None and (name_category or self.connection.has_key):
-            self._forum.categories[number] = self._categories.of_a_readable_thread(number)
+        if name_category or self.connection.has_key:
+            self._forum_for(topic.get("category_id"))
         posts, stream = topic["post_stream"]["posts"], topic["post_stream"].get("stream")
         if stream is not None and not why_thread_is_left_out(topic, self._forum):
             given = {post["id"] for post in posts}
@@ -126,6 +166,11 @@ class Discourse:
                 ids = {"post_ids[]": rest[start : start + _POSTS_PER_REQUEST]}
                 posts += self.connection.get(f"/t/{topic['id']}/posts.json", **ids)["post_stream"]["posts"]
         return to_thread(topic, self._forum)
+
+    def _forum_for(self, category: int | None) -> Forum:
+        if category is not None:
+            self._forum.categories[category] = self._categories.of_a_readable_thread(category)
+        return self._forum
 
     def _restricted(self) -> dict[str, bool]:
         entries = self._categories.entries().items()

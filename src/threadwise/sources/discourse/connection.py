@@ -9,6 +9,8 @@ from threadwise.sources.http import Client, FetchError, parse_url, same_site, si
 KEY_VARIABLE = "THREADWISE_DISCOURSE_KEY"
 USER_VARIABLE = "THREADWISE_DISCOURSE_USER"
 URL_VARIABLE = "THREADWISE_DISCOURSE_URL"
+# A forum allows all its keys together 60 requests a minute, which the usual pace would use up.
+_SHARE_OF_PACE = 2 / 3
 _NO_SUCH_THREAD = 2**31 - 1
 _TURNED_AWAY = ("not_logged_in", "invalid_access")
 
@@ -22,6 +24,12 @@ class Connection:
         if self.has_key:
             user = os.environ.get(USER_VARIABLE, "system")
             client.authorise(root, {"Api-Key": key, "Api-Username": user})
+
+    def spare_the_key(self) -> None:
+        """Leave a part of the allowance to the forum's other uses of its keys."""
+        if self.has_key:
+            pace = self._client.pace
+            pace.slow_down(self.root, pace.interval_of(parse_url(self.root)) / _SHARE_OF_PACE)
 
     def answers(self) -> bool:
         """Whether this is a Discourse at all."""

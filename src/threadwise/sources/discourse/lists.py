@@ -11,12 +11,15 @@ from typing import Any
 from threadwise.sources.discourse.addresses import Address
 from threadwise.sources.discourse.categories import Categories
 from threadwise.sources.discourse.connection import Connection, is_withheld
-from threadwise.sources.discourse.paging import activity, post_pages, thread_pages
+from threadwise.sources.discourse.paging import POSTS_PER_PAGE, activity, post_pages, thread_pages
 from threadwise.sources.discourse.payloads import Payload, question_id, tag_names
 from threadwise.sources.http import FetchError
 from threadwise.sources.sync import Listed, Page, ThreadList, digest
 
 _STATE = ("posts_count", "highest_post_number", "like_count", "has_accepted_answer", "closed", "archived")
+# What it takes, beside its posts, to put a thread together.
+_ROW = (*_STATE, "id", "title", "slug", "tags", "visible", "archetype", "category_id", "deleted_at")
+_TIMES = ("created_at", "bumped_at", "last_posted_at")
 
 
 class Lists:
@@ -46,6 +49,29 @@ class Lists:
         # A post does not name its thread's tags.
         return lists if self._tag else lists | {"posts": ThreadList(self._posts, has_states=False)}
 
+    def size(self) -> int | None:
+        """How many threads they hold, by the categories' own counts."""
+        counts = [entry.get("topic_count") for entry in self._within.values()]
+        if None in counts or self._tags or self._tag or self._address.selection() is None:
+            return None
+        return sum(filter(None, counts))
+
+    def are_worth_every_post(self) -> bool:
+        """Whether the posts of the whole forum take fewer requests than these threads, one by one."""
+        if self._tag or self._address.selection() is None:
+            return False
+        posts = sum(entry.get("post_count") or 0 for entry in self._categories.entries().values())
+        return not self._category or 0 < posts < POSTS_PER_PAGE * (self.size() or 0)
+
+    def missed(self, posts: Sequence[Payload]) -> list[Listed]:
+        """The threads of these posts, newest first, that are wanted though no list has shown them."""
+        latest = {post["topic_id"]: post for post in reversed(posts)}
+        return [
+            Listed(question_id(number), activity(post), None)
+            for number, post in reversed(latest.items())
+            if self._is_missed(number, post)
+        ]
+
     def _threads(self, path: str, place: Any) -> Iterator[Page]:
         for topics, times, after, problem in thread_pages(self._connection, path, place):
             if path != self._address.list_path:
@@ -64,12 +90,7 @@ class Lists:
 
     def _posts(self, place: Any) -> Iterator[Page]:
         for posts, times, after, problem in post_pages(self._connection, place):
-            latest = {post["topic_id"]: post for post in reversed(posts)}
-            threads = [
-                Listed(question_id(number), activity(post), None)
-                for number, post in reversed(latest.items())
-                if self._is_missed(number, post)
-            ]
+            threads = self.missed(posts)
             # One category is not worth the whole forum's posts once its count of threads is reached.
             counts = [entry.get("topic_count") for entry in self._within.values()]
             self._shown.update(int(thread.id[1:]) for thread in threads)
@@ -114,7 +135,9 @@ class Lists:
         ]
         number = topic.get("category_id")
         state += ["restricted"] * (number in self._restricted)
-        return Listed(question_id(topic["id"]), activity(topic), digest(state), number)
+        is_private = number in self._restricted or topic.get("visible") is False
+        row = {name: topic[name] for name in (*_ROW, *_TIMES) if name in topic}
+        return Listed(question_id(topic["id"]), activity(topic), digest(state), number, row, is_private)
 
 
 def _lowered_tags(topic: Payload) -> set[str]:

@@ -9,7 +9,7 @@ from threadwise.sources.discourse.connection import Connection, is_withheld
 from threadwise.sources.discourse.payloads import Payload
 from threadwise.sources.http import FetchError
 
-_THREADS_PER_PAGE, _POSTS_PER_PAGE = 100, 50
+_THREADS_PER_PAGE, POSTS_PER_PAGE = 100, 50
 _CLOCK_ERROR_SECONDS = 3600
 
 
@@ -27,6 +27,11 @@ def activity(row: Payload) -> float:
     return datetime.fromisoformat(
         row.get("bumped_at") or row.get("last_posted_at") or row["created_at"]
     ).timestamp()
+
+
+def last_change(topic: Payload) -> float:
+    """A reply need not move its thread up the list."""
+    return max(activity(topic), activity({**topic, "bumped_at": None}) if topic.get("last_posted_at") else 0)
 
 
 def thread_pages(connection: Connection, path: str, place: float | None) -> Iterator[Rows]:
@@ -60,7 +65,7 @@ def thread_pages(connection: Connection, path: str, place: float | None) -> Iter
 
 
 def post_pages(connection: Connection, before: int | None) -> Iterator[Rows]:
-    """The latest posts, of which nothing is muted. A place is a post's id."""
+    """The latest posts, of which nothing is muted. A place is the lowest id that has been covered."""
     while True:
         try:
             posts = connection.get("/posts.json", **({"before": before} if before else {}))["latest_posts"]
@@ -72,12 +77,13 @@ def post_pages(connection: Connection, before: int | None) -> Iterator[Rows]:
             advice = "so threads with a muted tag are missed. Use a key that may list posts."
             yield Rows([], [], None, f"{connection.site} does not list its posts, {advice}")
             return
-        posts.sort(key=lambda post: -post["id"])
+        # Some versions give the post that `before` names, too.
+        posts = sorted((post for post in posts if post["id"] != before), key=lambda post: -post["id"])
         # A page is empty wherever a run of posts is private, so only the first id is the end.
-        steps = [post["id"] for post in posts[-1:]] + ([before - _POSTS_PER_PAGE] if before else [])
+        steps = [post["id"] for post in posts[-1:]] + ([before - POSTS_PER_PAGE + 1] if before else [])
         before = min(steps, default=0)
-        yield Rows(posts, [activity(post) for post in posts], before if before > 0 else None)
-        if before <= 0:
+        yield Rows(posts, [activity(post) for post in posts], before if before > 1 else None)
+        if before <= 1:
             return
 
 

@@ -11,8 +11,9 @@ from threadwise.sources.sync import FetchedThread
 Payload = Mapping[str, Any]
 
 RESTRICTED, UNLISTED = "in a restricted category", "in an unlisted thread"
+MESSAGE, NOTE = "private message", "moderator's note"
 
-_ORDINARY, _WHISPER = 1, 4
+ORDINARY, WHISPER = 1, 4
 _LIKE = 2
 
 
@@ -68,7 +69,7 @@ def why_thread_is_left_out(topic: Payload, forum: Forum) -> str | None:
 
 def _why_thread_is_private(topic: Payload, forum: Forum) -> str | None:
     if topic.get("archetype") == "private_message":
-        return "private message"
+        return MESSAGE
     if (category := forum.categories.get(topic.get("category_id", 0))) and category.restricted:
         return RESTRICTED
     return UNLISTED if topic.get("visible") is False else None
@@ -79,10 +80,10 @@ def why_post_is_left_out(post: Payload, forum: Forum) -> str | None:
         return "deleted"
     if post.get("hidden"):
         return "hidden"
-    kind = post.get("post_type", _ORDINARY)
-    if kind not in (_ORDINARY, _WHISPER) or post.get("action_code"):
-        return "moderator's note"
-    return "whisper" if kind == _WHISPER and not forum.include_private else None
+    kind = post.get("post_type", ORDINARY)
+    if kind not in (ORDINARY, WHISPER) or post.get("action_code"):
+        return NOTE
+    return "whisper" if kind == WHISPER and not forum.include_private else None
 
 
 def topic_of(post: Payload) -> Payload:
@@ -117,7 +118,7 @@ def to_post(post: Payload, topic: Payload, forum: Forum) -> Post | str:
         author_name=author and (post.get("name") or author),
         url=forum.url and f"{forum.url}/t/{topic.get('slug') or '-'}/{topic['id']}/{post['post_number']}",
         account=str(post["user_id"]) if author and post.get("user_id") else None,
-        private=post.get("post_type") == _WHISPER or _why_thread_is_private(topic, forum) is not None,
+        private=post.get("post_type") == WHISPER or _why_thread_is_private(topic, forum) is not None,
     )
     return reply if post["post_number"] > 1 else _as_question(reply, topic, forum)
 
@@ -135,6 +136,8 @@ def to_thread(topic: Payload, forum: Forum) -> FetchedThread:
     for post in sorted(posts, key=lambda post: post["post_number"]):
         if isinstance(read := to_post(post, topic, forum), Post):
             read = read._replace(reply_to=replies.get(post.get("reply_to_post_number")))
+            if read.account:
+                thread.suspended[read.account] = bool(post.get("user_suspended"))
         thread.add(read)
     if not thread.whole:
         thread.problem = f"Only {len(posts)} posts of thread {topic['id']} were given; it may have more."

@@ -54,6 +54,7 @@ class Dump:
     options: TableOptions
     links: Path | None = None
     heeds = ("timezone", "encoding")
+    is_dump = True
 
     def batches(self, cursor: Cursor | None) -> Iterator[Batch]:
         return _one_ahead(self._read())

@@ -7,6 +7,9 @@ from threadwise.sources.protocol import Cursor
 from threadwise.sources.sync.listing import Listed
 from threadwise.sources.sync.threads import FetchedThread
 
+# The state of a thread that came another way. It is as a list shows it, unless it has been active since.
+TAKEN_ON_TRUST = ""
+
 
 class KnownThreads:
     def __init__(self, cursor: Cursor) -> None:
@@ -48,10 +51,10 @@ class KnownThreads:
             elif entry.state is None:
                 if entry.active > state[0]:
                     yield entry.id
-            elif state[:2] != [entry.active, entry.state]:
-                yield entry.id
-            else:
+            elif state[:2] == [entry.active, entry.state] or _is_trusted(state, entry):
                 self.states[entry.id] = [entry.active, entry.state, entry.group]
+            else:
+                yield entry.id
 
     def unlisted(self, since: float) -> list[str]:
         """The threads that the lists should have shown and did not, and any whose group is still unknown."""
@@ -83,3 +86,7 @@ class KnownThreads:
         self.tried.add(thread_id)
         self.failed.add(thread_id)
         self.doubted.discard(thread_id)
+
+
+def _is_trusted(state: list[Any], entry: Listed) -> bool:
+    return state[1:] == [TAKEN_ON_TRUST, entry.group] and entry.active <= state[0] and not entry.is_private

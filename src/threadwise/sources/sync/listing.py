@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from threadwise.sources.http import FetchError
@@ -24,6 +24,9 @@ class Listed(NamedTuple):
     active: float
     state: str | None
     group: int | None = None
+    # What else the list says of it, for the service's own use.
+    row: Any = None
+    is_private: bool = False
 
 
 class Page(NamedTuple):
@@ -44,16 +47,6 @@ class ThreadList(NamedTuple):
     has_states: bool = True
 
 
-class Survey(NamedTuple):
-    """How a service stands as a sync begins."""
-
-    lists: Mapping[str, ThreadList]
-    # The groups that have become private or public since the last sync.
-    changed_groups: Collection[int] = ()
-    # Whether old threads may have come into the lists.
-    has_opened: bool = False
-
-
 class Listing:
     """One run through the lists.
 
@@ -67,6 +60,10 @@ class Listing:
         self.failures: list[str] = []
         # A thread that was active after this time, and that no list has shown, has left the lists.
         self.covered = -math.inf
+
+    def count_as_read(self, up_to: float) -> None:
+        """All that was active before this time has come by another way."""
+        self.progress.update({name: {"top": min(up_to, time.time()), "gaps": []} for name in self._lists})
 
     def pages(self, floor: Callable[[], float] = lambda: -math.inf) -> Iterator[Page]:
         """A page counts as read once the next is asked for. Nothing below `floor()` is wanted."""

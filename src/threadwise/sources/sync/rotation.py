@@ -22,6 +22,10 @@ class Rotation:
         self._time: float | None = saved["time"]
         self._place: tuple[float, str] | None = saved["place"] and tuple(saved["place"])
 
+    @property
+    def has_begun(self) -> bool:
+        return self._time is not None
+
     def saved(self) -> Cursor:
         """What to add to the cursor."""
         return {"rotation": {"time": self._time, "place": self._place}}

@@ -10,7 +10,7 @@ from typing import Protocol
 
 from threadwise.posts import Post, to_table
 from threadwise.sources.http import FetchError
-from threadwise.sources.protocol import Batch, Cursor
+from threadwise.sources.protocol import UNTIL_LIFTED, Batch, Cursor, Suspensions
 
 # What reading a service's JSON raises when it is not shaped as documented.
 MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
@@ -27,6 +27,8 @@ class FetchedThread:
     problem: str | None = None
     # The part of the site, such as a category, with which it would become private.
     group: int | None = None
+    # Whether each of its authors' accounts is suspended, where the service says.
+    suspended: dict[str, bool] = field(default_factory=dict)
 
     @property
     def is_refused(self) -> bool:
@@ -53,12 +55,15 @@ class Service(Protocol):
 
 
 def to_batch(threads: Sequence[FetchedThread], cursor: Cursor | None = None) -> Batch:
+    accounts = {account: is_so for thread in threads for account, is_so in thread.suspended.items()}
+    until = {account: UNTIL_LIFTED for account, is_suspended in accounts.items() if is_suspended}
     return Batch(
         to_table(post for thread in threads for post in thread.posts),
         skipped=sum((thread.skipped for thread in threads), Counter()),
         whole_threads=[thread.id for thread in threads if thread.whole],
         problems=[thread.problem for thread in threads if thread.problem],
         cursor=cursor,
+        suspensions=Suspensions(until, accounts.keys() - until.keys()) if accounts else None,
     )
 
 

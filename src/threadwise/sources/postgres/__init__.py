@@ -1,0 +1,1 @@
+"""The text that pg_dump writes, alone or in a Discourse backup, read without PostgreSQL."""
