@@ -1,12 +1,12 @@
 """The links in posts, and the stored threads that they lead to."""
 
-import html
 import re
 from urllib.parse import urljoin
 
 import polars as pl
 
 from threadwise.sources.pages.addresses import PROFILE, Kind, locate
+from threadwise.text.html_parts import unescape
 from threadwise.text.markup import read_body
 
 WRITTEN = pl.Schema({"id": pl.String(), "url": pl.String()})
@@ -45,7 +45,7 @@ def links_in(body: str | None, own_url: str | None = None) -> list[str]:
     found = [
         *parts.links,
         *(f"{repository[0]}/issues/{number}" for number in numbers if repository),
-        *map(html.unescape, _PREVIEWED.findall(source)),
+        *map(unescape, _PREVIEWED.findall(source)),
         *(urljoin(own_url, f"/{link}") for link in within if own_url and "[" not in own_url),
     ]
     whole = (link if "://" in link else f"https://{link}" for link in found)

@@ -24,6 +24,7 @@ UNSEEN = re.compile(r"<(?:!--.*?(?:-->|\Z)|(script|style|svg)[\s>].*?(?:</\1>|\Z
 _CONTAINER = re.compile(r"<(/?)(pre|blockquote|aside|div)(\s[^<>]*)?>", _FLAGS)
 _CLASS = re.compile(r"""\sclass=["']?([^"']*)""", _FLAGS)
 _LINK = re.compile(r"""<a\s(?:[^<>]*?\s)?href=["']?(\w+://[^\s"'<>]*)""", _FLAGS)
+_ENDLESS_NUMBER = re.compile(r"&#\d{100,};?")
 _PART_BY_TAG = {"pre": "code", "blockquote": "quote"}
 _PART_BY_CLASS = {
     "quote": "quote",
@@ -33,6 +34,11 @@ _PART_BY_CLASS = {
     "lightbox-wrapper": "noise",
     "signature": "noise",
 }
+
+
+def unescape(text: str) -> str:
+    """Python refuses to read a number of thousands of digits, and one such post would stop every reader."""
+    return html.unescape(_ENDLESS_NUMBER.sub("\ufffd", text) if "&#" in text else text)
 
 
 def opens_as_html(text: str) -> bool:
@@ -54,11 +60,11 @@ def split_html(source: str, code: list[str], quotes: list[str], links: list[str]
         if part == "prose":
             prose.append(markup)
         elif part == "preview":
-            links += map(html.unescape, _LINK.findall(markup)[:1])
+            links += map(unescape, _LINK.findall(markup)[:1])
         elif part != "noise" and (text := html_text(markup).strip()):
             (code if part == "code" else quotes).append(text)
     own = "\n\n".join(prose)
-    links += map(html.unescape, _LINK.findall(own))
+    links += map(unescape, _LINK.findall(own))
     return html_text(own)
 
 
@@ -90,4 +96,4 @@ def html_text(markup: str) -> str:
     if "<" in text:
         text = _INLINE_TAG.sub("", text)
     # Code is full of these three, and replacing them outright is much faster than `unescape`.
-    return html.unescape(text.replace("&lt;", "<").replace("&gt;", ">").replace("&quot;", '"'))
+    return unescape(text.replace("&lt;", "<").replace("&gt;", ">").replace("&quot;", '"'))

@@ -1,10 +1,9 @@
 """Cutting someone's words from a post that quotes them, in HTML, BBCode, Markdown or mail."""
 
-import html
 import re
 from collections.abc import Callable, Iterator
 
-from threadwise.text.html_parts import html_text
+from threadwise.text.html_parts import html_text, unescape
 
 # In lower case. A post with none of these, after a line break, quotes nobody.
 SIGNS_OF_QUOTING = ["quote", "\n>"]
@@ -81,7 +80,7 @@ def _authors(edge: re.Match[str]) -> Iterator[str]:
         yield from filter(None, _BBCODE_NAME.findall(attributes))
         yield from re.findall(r"username:([^\s,\"”]+)", attributes)
     elif named := _HTML_NAME.search(attributes):
-        yield html.unescape(named[1] or named[2] or "")
+        yield unescape(named[1] or named[2] or "")
     elif "quote" in edge[0].lower():
         opening = html_text(edge.string[edge.end() : edge.end() + _HEADING_CHARACTERS]).strip()
         yield from _attributed(opening.partition("\n")[0])

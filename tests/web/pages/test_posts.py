@@ -14,6 +14,7 @@ HOSTILE = {
         "<p>g</p><details open ontoggle=ran()>g</details><input autofocus onfocus=ran() type=image src=TRAP>",
         "<p><math><mtext><table><mglyph><style><!--</style><img title='--><img src=TRAP onerror=ran()>'>",
         '<p>i</p><noscript><p title="</noscript><img src=TRAP onerror=ran()>"><form action=TRAP><button>i',
+        f"<p><a href='http://a.example/&#{'9' * 5_000};'>&#{'9' * 5_000};</a></p>",
         "</div></article></main><p id=main class='banner' data-similar=TRAP data-reload-when-done>j</p>",
     ],
     "markdown": [

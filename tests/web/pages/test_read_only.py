@@ -67,9 +67,8 @@ def test_all_that_is_allowed_works_and_changes_nothing(colleague, sample, addres
     others = {path for method, path in routes(sample) if method == "GET" and "vega" not in path} - {*pages}
     for address in [*pages, *others]:
         page = colleague.get(address)
-        assert page.status_code == 200 if address in pages else page.status_code not in (401, 403, 500), (
-            address
-        )
+        assert page.status_code not in (401, 403, 500), address
+        assert page.status_code == 200 or address in others, address
         # No control is offered that would be refused.
         forms = re.findall(r'<form[^>]* method="post"[^>]*>', page.text)
         actions = {re.search(r'action="([^"?]*)', form)[1] for form in forms}

@@ -4,12 +4,11 @@ The sanitiser's parser takes quadratic time on deep or misnested tags, drops the
 and could only delete a picture. So it is handed this.
 """
 
-import html
 import re
 from dataclasses import dataclass
 
-from threadwise.present.bodies.links import LONGEST_ADDRESS, resolved, stand_in, with_links
-from threadwise.text.html_parts import UNSEEN, is_tag
+from threadwise.present.bodies.links import resolved, stand_in, with_links
+from threadwise.text.html_parts import UNSEEN, is_tag, unescape
 
 DEEPEST = 40
 HTML_TAG = re.compile(
@@ -80,10 +79,7 @@ def _unless_unclosed(unseen: re.Match[str]) -> str:
 
 
 def _attributes(text: str) -> dict[str, str]:
-    return {
-        name.lower(): html.unescape("".join(values)[: 2 * LONGEST_ADDRESS])
-        for name, *values in reversed(_ATTRIBUTE.findall(text))
-    }
+    return {name.lower(): unescape("".join(values)) for name, *values in reversed(_ATTRIBUTE.findall(text))}
 
 
 class _Writer:

@@ -1,10 +1,11 @@
 """What Reddit's exports and the databases of forum engines mean by their cells."""
 
-import html
 import re
 from collections.abc import Mapping
 
 import polars as pl
+
+from threadwise.text.html_parts import unescape
 
 _FULL_NAME = r"^t[13]_([0-9a-z]+)$"
 _REDDIT_SIGNS = ("parent_id", "thread", "author_name", "url", "permalink")
@@ -76,11 +77,11 @@ def _from_phpbb(rows: pl.DataFrame) -> pl.DataFrame:
     )
     if "title" not in rows.columns:
         return rows
-    title = pl.col("title").map_elements(html.unescape, pl.String)
+    title = pl.col("title").map_elements(unescape, pl.String)
     return rows.with_columns(title=pl.when(~title.str.starts_with("Re: ")).then(title))
 
 
 def _as_typed(body: str) -> str:
     if not _PARSED.fullmatch(body):
         return body
-    return html.unescape(_TAG.sub("", re.sub(r"<br/>\n?", "\n", body)))
+    return unescape(_TAG.sub("", re.sub(r"<br/>\n?", "\n", body)))
