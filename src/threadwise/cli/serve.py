@@ -63,7 +63,7 @@ def serve(
 ) -> None:
     """Serve the dashboard, the HTTP API and the webhooks.
 
-    The token is read from THREADWISE_TOKEN, and the webhooks' secrets from
+    The tokens are read from THREADWISE_TOKEN and THREADWISE_READ_ONLY_TOKEN, and the webhooks' secrets from
     THREADWISE_DISCOURSE_WEBHOOK_SECRET and THREADWISE_GITHUB_WEBHOOK_SECRET.
 
     Example: threadwise serve --sync-every 10m --refit-every 1d
