@@ -25,6 +25,7 @@ from threadwise.services.ingest import Ingest
 from threadwise.services.labels import Labels
 from threadwise.services.long_run import LongRuns
 from threadwise.services.marking import Marking
+from threadwise.services.more_people import MorePeople
 from threadwise.services.notifying import Notifying
 from threadwise.services.outbox import Outboxes
 from threadwise.services.overview import Overviews
@@ -127,6 +128,7 @@ class Community:
             Impacts(store, derived, clock, labels, statuses, activities, terms, asks),
             Ingest(store),
             Marking(store, clock, labels),
+            MorePeople(store, clock, labels, activities, asks, candidates),
             Notifying(store, derived, clock, labels, drafting, outboxes),
             Overviews(labels, queues, health, trends, recurring),
             People(store, derived, labels),
@@ -184,6 +186,7 @@ class Community:
 
     # The queue
     queue = _reads(Queues.queue)
+    more_people = _reads(MorePeople.more_people)
     digests = _does(Queues.digests)
     dismiss = _does(Marking.dismiss)
     snooze = _does(Marking.snooze)
@@ -218,6 +221,7 @@ class Community:
     search_threads = _reads(ThreadLists.search_threads)
     thread = _reads(ThreadPages.thread)
     thread_of = _reads(ThreadPages.thread_of)
+    excerpts = _reads(ThreadPages.excerpts)
     thread_status = _reads(Statuses.thread_status)
     set_status = _does(Statuses.set_status)
 
@@ -240,6 +244,7 @@ class Community:
     unmarked_solutions = _reads(Reviews.unmarked_solutions)
     buried_answers = _reads(Reviews.buried_answers)
     threads_to_review = _reads(Reviews.threads_to_review)
+    mark_reviewed = _does(Reviews.mark_reviewed)
     reply_standing = _reads(Reviews.reply_standing)
     replies_are_all_answers = _does(Statuses.replies_are_all_answers)
 

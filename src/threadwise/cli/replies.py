@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 CountOption = Annotated[int, typer.Option("-n", min=1, help="How many to show.")]
+_Done = Annotated[list[str] | None, typer.Option(metavar="ID", help="Take a thread off the list, as done.")]
+_Skip = Annotated[list[str] | None, typer.Option(metavar="ID", help="Take one off, as skipped.")]
+_Restore = Annotated[list[str] | None, typer.Option(metavar="ID", help="Put one back.")]
 _KEYS = "[y] answers it  [n] does not  [s] skip  [u] undo  [q] quit"
 _LABEL_OF = {"y": True, "n": False}
 
@@ -80,24 +83,44 @@ def label(
 
 @commands.command()
 def unmarked(
-    n: CountOption = 20, folder: FolderOption = DEFAULT_FOLDER, format: FormatOption = Format.table
+    n: CountOption = 20,
+    done: _Done = None,
+    skip: _Skip = None,
+    restore: _Restore = None,
+    folder: FolderOption = DEFAULT_FOLDER,
+    format: FormatOption = Format.table,
 ) -> None:
     """Threads that look solved but have no accepted answer, with the reply to mark.
 
     Example: threadwise unmarked -n 50
     """
-    _print_list(open_community(folder).unmarked_solutions(n), format, "No unmarked thread looks solved.")
+    community = open_community(folder)
+    _review(community, "solved", done=done, skipped=skip, pending=restore)
+    _print_list(community.unmarked_solutions(n), format, "No unmarked thread looks solved.")
 
 
 @commands.command()
 def buried(
-    n: CountOption = 20, folder: FolderOption = DEFAULT_FOLDER, format: FormatOption = Format.table
+    n: CountOption = 20,
+    done: _Done = None,
+    skip: _Skip = None,
+    restore: _Restore = None,
+    folder: FolderOption = DEFAULT_FOLDER,
+    format: FormatOption = Format.table,
 ) -> None:
     """Good answers buried under weaker replies that have more votes.
 
     Example: threadwise buried --format csv
     """
-    _print_list(open_community(folder).buried_answers(n), format, "No good answer looks buried.")
+    community = open_community(folder)
+    _review(community, "buried", done=done, skipped=skip, pending=restore)
+    _print_list(community.buried_answers(n), format, "No good answer looks buried.")
+
+
+def _review(community: "Community", kind: str, **by_state: list[str] | None) -> None:
+    for state, ids in by_state.items():
+        for id in ids or ():
+            community.mark_reviewed(kind, id, state)
 
 
 def _print_list(found: "pl.DataFrame", format: Format, if_none: str) -> None:

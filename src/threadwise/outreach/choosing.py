@@ -50,8 +50,12 @@ def choose(
     least_chance: float,
     each: int,
     among: Collection[str] | None = None,
+    keep: Mapping[str, Collection[str]] | None = None,
 ) -> Choice:
-    """Up to `each` users for `questions`, which have `id`, `already_asked` and what `about_any` reads."""
+    """Up to `each` users for `questions`, which have `id`, `already_asked` and what `about_any` reads.
+
+    A question keeps those of its users in `keep` who may still be asked. The others share what room is left.
+    """
     users = {one.user for id in questions["id"] for one in candidates.get(id, ())}
     weeks = {user: availability.week(user) for user in users if among is None or user in among}
     subjects = {user: some for user in weeks if (some := availability.member(user).subjects)}
@@ -71,7 +75,7 @@ def choose(
         for id, asked in questions["id", "already_asked"].iter_rows()
     ]
     likely = [[one for one in some if one.chance >= least_chance] for some in possible]
-    chosen = _share_out(likely, weeks, each)
+    chosen = _share_out(likely, weeks, each, [(keep or {}).get(id, ()) for id in questions["id"]])
     shortfalls = Counter(
         Shortfall.full_weeks if some else Shortfall.unlikely if anyone else Shortfall.nobody_left
         for anyone, some, taken in zip(possible, likely, chosen, strict=True)
@@ -80,7 +84,9 @@ def choose(
     return Choice(dict(zip(questions["id"], chosen, strict=True)), shortfalls)
 
 
-def _share_out(likely: list[list[Candidate]], weeks: Mapping[str, Week], each: int) -> list[list[Candidate]]:
+def _share_out(
+    likely: list[list[Candidate]], weeks: Mapping[str, Week], each: int, keep: list[Collection[str]]
+) -> list[list[Candidate]]:
     turns = {user: week.turn for user, week in weeks.items()}
     worths = [
         {one.user: max(one.chance, _SMALLEST_CHANCE) * _TURN_WEIGHT ** turns[one.user] for one in some}
@@ -88,7 +94,12 @@ def _share_out(likely: list[list[Candidate]], weeks: Mapping[str, Week], each: i
     ]
     room = {user: week.room for user, week in weeks.items()}
     last_resorts = {user for user, turn in turns.items() if turn >= Turn.busy}
-    chosen = assign(worths, room, each, last_resorts)
+    kept = []
+    for some, users in zip(worths, keep, strict=True):
+        kept.append([user for user in users if user in some and room[user] > 0][:each])
+        room.update({user: room[user] - 1 for user in kept[-1]})
+    open_ = [{} if users else some for some, users in zip(worths, kept, strict=True)]
+    chosen = [users or new for users, new in zip(kept, assign(open_, room, each, last_resorts), strict=True)]
     return [
         sorted((one for one in some if one.user in taken), key=lambda one: turns[one.user])
         for some, taken in zip(likely, chosen, strict=True)

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from threadwise.audience import worded
 from threadwise.outreach.choosing import GONE_DAYS, Shortfall
-from threadwise.present.words import counted, percent, span
+from threadwise.present.words import counted, percent, span, status
 
 _SHORTFALLS = {
     Shortfall.full_weeks: "the likely users have a full week. A higher --max-per-user would make room",
@@ -42,6 +42,11 @@ def not_due(ask_from: datetime, held_out: bool, now: datetime) -> str:
     if held_out:
         return f"held out, to measure whether asking helps: ask nobody for {left}"
     return f"it may well be answered unasked: worth an ask in {left}"
+
+
+def left_out(why: str) -> str:
+    """Of a key of a `Queue`'s `left_out`."""
+    return {"older": "older, and still open", "asked": "someone was asked"}.get(why, status(why))
 
 
 def week_load(load: Mapping[str, int]) -> str:

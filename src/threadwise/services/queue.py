@@ -1,7 +1,7 @@
 """The queue of open questions, and who to ask about each."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -35,6 +35,7 @@ _MOST_QUESTIONS = 10_000
 # How many of the threads before the window are looked at, to count those that are still open.
 _OLDER_THREADS = 500
 _OLDER = "older"
+_Kept = Mapping[str, Collection[str]] | None
 _FACT = pl.Struct(
     {
         "kind": pl.String,
@@ -97,13 +98,20 @@ class Queues:
     candidates: Candidates
 
     def queue(
-        self, days: int = 14, *, max_per_user: int = DEFAULT_LIMIT, n: int = 2, at: TimeLike | None = None
+        self,
+        days: int = 14,
+        *,
+        max_per_user: int = DEFAULT_LIMIT,
+        n: int = 2,
+        at: TimeLike | None = None,
+        keep: _Kept = None,
     ) -> Queue:
         """The open questions of the last `days`, each with up to `n` users to ask once it is due.
 
-        `max_per_user` is the weekly limit of those who have none of their own on the roster.
+        `max_per_user` is the weekly limit of those who have none of their own on the roster. `keep` gives
+        the users that questions had a moment ago. They stay, where they may still be asked.
         """
-        return self._queue(days, max_per_user, n, at, None)
+        return self._queue(days, max_per_user, n, at, None, keep)
 
     def to_ask(
         self,
@@ -124,7 +132,13 @@ class Queues:
         return messages.digests(queue.questions.filter(private=False))
 
     def _queue(
-        self, days: int, limit: int, each: int, at: TimeLike | None, among: Collection[str] | None
+        self,
+        days: int,
+        limit: int,
+        each: int,
+        at: TimeLike | None,
+        among: Collection[str] | None,
+        keep: _Kept = None,
     ) -> Queue:
         if limit < 1 or each < 1:
             raise ThreadwiseError("--max-per-user and -n must be at least 1.")
@@ -143,7 +157,7 @@ class Queues:
             pl.Series("already_asked", [asked.get(id, []) for id in open_["thread"]], pl.List(pl.String))
         )
         availability = self.asks.availability(now, clock, limit)
-        choice = self._choice(open_, questions, availability, now, terms.least_chance, each, among)
+        choice = self._choice(open_, questions, availability, now, terms.least_chance, each, among, keep)
         chosen, shortfalls = (choice.users, choice.shortfalls) if choice else ({}, None)
         left_out = threads.drop_nulls("left_out").group_by("left_out").agg("thread").iter_rows()
         ids = dict(sorted(left_out, key=lambda entry: (-len(entry[1]), entry[0])))
@@ -192,6 +206,7 @@ class Queues:
         least_chance: float,
         each: int,
         among: Collection[str] | None,
+        keep: _Kept,
     ) -> Choice | None:
         """None before a fit."""
         offered = [user for user, member in availability.members.items() if has_offered(member)]
@@ -202,7 +217,14 @@ class Queues:
         due = listed.filter(threads["due"])
         due = due.join(self.store.get(due["id"], ["id", "tags"]), on="id", maintain_order="left")
         return choose(
-            due, candidates, availability, now=now, least_chance=least_chance, each=each, among=among
+            due,
+            candidates,
+            availability,
+            now=now,
+            least_chance=least_chance,
+            each=each,
+            among=among,
+            keep=keep,
         )
 
     def _listed(self, threads: pl.DataFrame, now: datetime) -> pl.DataFrame:

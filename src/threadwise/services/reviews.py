@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Literal, get_args
 
 import polars as pl
 
 from threadwise.derived.registry import Registry
 from threadwise.derived.replies import JUDGEMENTS
-from threadwise.errors import ThreadwiseError
+from threadwise.errors import NotFoundError, ThreadwiseError
 from threadwise.posts import IS_QUESTION, in_threads
 from threadwise.replies import review
 from threadwise.replies.protocol import PROBABILITY
@@ -16,6 +17,9 @@ from threadwise.services.statuses import Statuses
 from threadwise.store.database import Store
 from threadwise.threads.status import HAS_ANSWER, Status
 from threadwise.threads.turns import latest
+
+ReviewKind = Literal["solved", "buried"]
+ReviewState = Literal["pending", "skipped", "done"]
 
 
 @dataclass(frozen=True)
@@ -32,16 +36,37 @@ class Reviews:
 
     def unmarked_solutions(self, n: int | None = None) -> pl.DataFrame:
         """Threads that look solved but have no accepted mark, newest first, each with the reply to mark."""
-        return self._titled(self._derived.memo("unmarked", self._unmarked)[:n])
+        return self.threads_to_review("solved").drop("state", "labelled")[:n]
 
     def buried_answers(self, n: int | None = None) -> pl.DataFrame:
         """Good answers that have fewer votes than a much weaker reply, the clearest cases first."""
-        return self._titled(self._derived.memo("buried", self._buried)[:n])
+        return self.threads_to_review("buried").drop("state", "labelled")[:n]
 
-    def threads_to_review(self, kind: str) -> pl.DataFrame:
-        """`unmarked_solutions` for "solved" or `buried_answers` for "buried", kept until a post changes."""
-        lists = {"solved": self.unmarked_solutions, "buried": self.buried_answers}
-        return self._derived.memo(("to review", kind), lists[kind])
+    def threads_to_review(self, kind: str, state: str | None = "pending") -> pl.DataFrame:
+        """`unmarked_solutions` for "solved" or `buried_answers` for "buried", with each entry's `state`.
+
+        That is "pending", "skipped" or "done", and None lists them all. An entry is also done once its
+        reply is `labelled` as an answer.
+        """
+        _check(kind, state)
+        find = self._unmarked if kind == "solved" else self._buried
+        found = self._derived.memo(("to review", kind), lambda: self._titled(find()))
+        decisions = self._store.decisions
+        labelled = pl.col("reply").is_in(list(decisions.labelled_answers()))
+        given = pl.col("thread").replace_strict(
+            decisions.reviews(kind), default="pending", return_dtype=pl.String
+        )
+        found = found.with_columns(
+            state=pl.when(labelled).then(pl.lit("done")).otherwise(given), labelled=labelled
+        )
+        return found if state is None else found.filter(state=state)
+
+    def mark_reviewed(self, kind: str, id: str | int, state: str = "done") -> None:
+        """Take a thread off the "solved" or "buried" list as "done" or "skipped". "pending" puts it back."""
+        _check(kind, state)
+        if (thread := self._store.thread_id(str(id))) is None:
+            raise NotFoundError(f"No thread has the id {str(id)!r}. It may have been deleted.")
+        self._store.decisions.review(kind, thread, None if state == "pending" else state)
 
     def reply_standing(self, threads: Iterable[str] | None = None) -> Verdicts:
         """Which replies are answers and which threads are solved or stuck, for these threads or all.
@@ -73,7 +98,17 @@ class Reviews:
         turns = self._statuses.turns(posts.filter(~IS_QUESTION)["thread"].unique())
         solved = latest(turns).filter(status=Status.solved).select("thread", "decided_by", "confidence")
         posts = posts.filter(pl.col("thread").is_in(solved["thread"].implode()))
-        return review.unmarked_solutions(posts, self._judged(posts), solved)
+        found = review.unmarked_solutions(posts, self._judged(posts), solved)
+        # Whoever labelled another reply, and not this one, has said which to mark.
+        labelled = self._store.decisions.labelled_answers()
+        theirs = pl.col("thread").replace_strict(
+            {thread: reply for reply, thread in labelled.items()}, default=None, return_dtype=pl.String
+        )
+        is_overruled = theirs.is_not_null() & ~pl.col("reply").is_in(list(labelled))
+        return found.with_columns(
+            reply=pl.when(is_overruled).then(theirs).otherwise("reply"),
+            probability=pl.when(is_overruled).then(1.0).otherwise("probability"),
+        )
 
     def _buried(self) -> pl.DataFrame:
         posts = in_threads(self._store.posts(WITHOUT_TEXT))
@@ -96,3 +131,9 @@ class Reviews:
             .join(addresses, left_on="reply", right_on="id", maintain_order="left")
             .select("thread", "title", *found.columns[1:], url=pl.coalesce("url", "home"))
         )
+
+
+def _check(kind: str, state: str | None) -> None:
+    for name, given, known in (("list", kind, ReviewKind), ("state", state or "pending", ReviewState)):
+        if given not in get_args(known):
+            raise ThreadwiseError(f"There is no {name} {given!r}. Choose from {', '.join(get_args(known))}.")

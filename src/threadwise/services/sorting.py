@@ -148,12 +148,15 @@ def _is_tidy(posts: pl.DataFrame) -> bool:
     return not posts.select(blank | missing | pl.col("id").is_duplicated().any()).item()
 
 
+def plain_text(source: str | None) -> str:
+    """An author's own words, and then their code and links."""
+    body = read_body(source)
+    return "\n".join([body.text, *body.code, *body.links]).strip()
+
+
 def readable(posts: pl.DataFrame) -> pl.DataFrame:
     """Posts as a person would read them. A question with no title takes its opening words."""
-    bodies = map(read_body, posts["body"])
-    text = pl.Series(
-        ["\n".join([body.text, *body.code, *body.links]).strip() for body in bodies], dtype=pl.String
-    )
+    text = pl.Series(map(plain_text, posts["body"]), dtype=pl.String)
     return posts.with_columns(text=text).select(
         "id",
         "text",

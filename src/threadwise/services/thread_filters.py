@@ -1,5 +1,6 @@
 """Choosing threads: the filters that lists and search share."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import TypedDict
 
@@ -18,6 +19,7 @@ from threadwise.store.database import Store
 
 
 class Filters(TypedDict, total=False):
+    ids: Collection[str] | None
     topic: int | None
     category: str | None
     user: str | None
@@ -40,6 +42,7 @@ class ThreadFilters:
     def chosen(
         self,
         *,
+        ids: Collection[str] | None = None,
         topic: int | None = None,
         category: str | None = None,
         user: str | None = None,
@@ -54,6 +57,8 @@ class ThreadFilters:
         found = self.derived.get(OUTLINES).reverse().drop("category")
         found = found.join(self.categories.of_threads(), on="id", maintain_order="left")
         found = self.labels.with_topics(found, "id").with_columns(post=pl.lit(None, pl.String))
+        if ids is not None:
+            found = found.filter(pl.col("id").is_in(pl.Series(map(str, ids), dtype=pl.String).implode()))
         if topic is not None:
             found = found.filter(topic=topic_index(self.derived.get(TOPICS).model, topic) + 1)
         if category is not None:

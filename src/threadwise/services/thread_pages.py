@@ -1,5 +1,6 @@
 """One thread, as a person reads it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -8,8 +9,9 @@ import polars as pl
 
 from threadwise.errors import NotFoundError
 from threadwise.posts import IS_QUESTION, in_threads
+from threadwise.present.words import excerpt
 from threadwise.services.labels import Labels
-from threadwise.services.sorting import Sorting
+from threadwise.services.sorting import Sorting, plain_text
 from threadwise.services.statuses import Statuses, ThreadStatus
 from threadwise.store.database import Store
 from threadwise.text.markup import read_body
@@ -76,6 +78,12 @@ class ThreadPages:
         )
         heading = head["title", "tags", "category", "closed", "topic", "label"].row(0, named=True)
         return Thread(**heading, question=question, replies=replies, status=self._statuses.thread_status(id))
+
+    def excerpts(self, ids: Iterable[str], width: int = 400) -> pl.DataFrame:
+        """The `id`, `user` and `name` of these posts, and how the `text` of each begins, without markup."""
+        posts = self._store.get(set(ids), ["id", "author", "author_name", "body"])
+        texts = [excerpt(plain_text(body), width) for body in posts["body"]]
+        return posts.select("id", user="author", name="author_name", text=pl.Series(texts, dtype=pl.String))
 
     def thread_of(self, id: str) -> pl.DataFrame:
         """The posts table of the thread that has this question or reply."""

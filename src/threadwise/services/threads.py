@@ -24,7 +24,7 @@ class ThreadLists:
     ) -> pl.DataFrame:
         """The threads that pass every filter, newest first.
 
-        The filters are `topic`, `category`, a `user` who posted in them, users that they were `asked_by` or
+        The filters are `ids`, `topic`, `category`, a `user` who posted in them, who they were `asked_by` or
         `answered_by`, and `since` and `until`, which date the question or else that user's answer.
         `questions=True` keeps what `health` counts as a question, and `unanswered=True` those with no answer
         before `until`.

@@ -30,6 +30,23 @@ class Decisions:
             if is_answer is not None:
                 database.execute("INSERT INTO labels VALUES (?, ?)", id, bool(is_answer))
 
+    def labelled_answers(self) -> dict[str, str]:
+        """The replies that were labelled as answers here, each with its thread."""
+        query = (
+            "SELECT id, parent_id FROM labels JOIN posts USING (id) WHERE labels.is_answer ORDER BY created"
+        )
+        return dict(self._database.rows(query))
+
+    def review(self, kind: str, thread: str, state: str | None) -> None:
+        """Say how far a thread has got on one of the lists to review. None takes that back."""
+        if state is None:
+            self._database.execute("DELETE FROM reviews WHERE kind = ? AND thread = ?", kind, thread)
+        else:
+            self._database.execute("REPLACE INTO reviews VALUES (?, ?, ?)", kind, thread, state)
+
+    def reviews(self, kind: str) -> dict[str, str]:
+        return dict(self._database.rows("SELECT thread, state FROM reviews WHERE kind = ?", kind))
+
     def correct(self, thread: str, after: str, status: str | None) -> None:
         """Say what a thread's status was `after` one of its posts. None takes that back."""
         database = self._database

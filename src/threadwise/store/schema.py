@@ -120,6 +120,8 @@ CREATE TABLE marks (
 CREATE TABLE asks (
     question TEXT, author TEXT, made INTEGER NOT NULL, until INTEGER NOT NULL, PRIMARY KEY (question, author)
 );
+-- Entries of the looks-solved and buried lists that are done or skipped.
+CREATE TABLE reviews (kind TEXT, thread TEXT, state TEXT NOT NULL, PRIMARY KEY (kind, thread)) WITHOUT ROWID;
 CREATE TABLE corrections (
     thread TEXT, after TEXT, status TEXT NOT NULL, made INTEGER NOT NULL, PRIMARY KEY (thread, after)
 );

@@ -37,29 +37,6 @@ def test_the_overview_leads_to_a_rising_topic_whose_chart_has_tooltips(tab, samp
     expect(tab.locator(".tooltip")).to_contain_text(f"Posts{last}Share")
 
 
-def test_clearing_the_queue_and_undoing_it(browse, sample):
-    tab = browse(sample, permissions=["clipboard-read", "clipboard-write"])
-    go(tab, "Queue")
-    before = sample.queue().questions
-    questions = tab.locator("article")
-    expect(questions).to_have_count(before.height)
-    questions.first.get_by_role("button", name="Copy", exact=True).click()
-    expect(questions.first.get_by_role("button", name="Copied")).to_be_visible()
-    assert tab.evaluate("navigator.clipboard.readText()") == before["mention"][0]
-
-    for cleared, button in enumerate(["Mark as asked", "Snooze", "Dismiss"], 1):
-        questions.first.get_by_role("button", name=button).click()
-        expect(questions).to_have_count(before.height - cleared)
-    marks = sample.queue_marks()
-    assert dict(marks["id", "mark"].rows()) == dict(
-        zip(before["id"][:3], ["asked", "snoozed", "dismissed"], strict=True)
-    )
-    assert set(marks["user"].drop_nulls()) == {one["user"] for one in before["users"][0]}
-    tab.get_by_role("status").get_by_role("button", name="Undo").click()
-    expect(questions).to_have_count(before.height - 2)
-    assert "dismissed" not in sample.queue_marks()["mark"]
-
-
 def test_copying_a_reply_that_points_to_a_similar_thread(browse, sample):
     tab = browse(sample, permissions=["clipboard-read", "clipboard-write"])
     go(tab, "Queue")
@@ -72,15 +49,6 @@ def test_copying_a_reply_that_points_to_a_similar_thread(browse, sample):
     assert tab.evaluate("navigator.clipboard.readText()") == first.reply
     entry.locator("h2 a").click()
     expect(card(tab, "Similar threads").locator("li").first).to_contain_text(first.title)
-
-
-def test_leaving_a_category_out_of_the_queue(tab, sample):
-    category = sample.queue().questions["category"][0]
-    go(tab, "Queue")
-    tab.get_by_text("Categories for questions").click()
-    tab.locator("details li", has_text=category).get_by_role("button", name="Leave out").click()
-    expect(tab.locator("details li", has_text=category)).to_contain_text("Left out")
-    assert category not in sample.queue().questions["category"]
 
 
 def test_asking_by_keyboard(tab, sample):

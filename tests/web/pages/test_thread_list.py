@@ -2,25 +2,11 @@
 
 import pytest
 from playwright.sync_api import expect
-from selectolax.lexbor import LexborHTMLParser
 
 from tests.community.forums import ME_TOO, START, question, reply, table
+from tests.web.pages.reading import links, read, total
 from threadwise.community import Community
 from threadwise.web.pages.filters import threads_url
-
-
-def read(client, address):
-    response = client.get(address)
-    assert response.status_code == 200, address
-    return LexborHTMLParser(response.text)
-
-
-def total(client, address):
-    return int(read(client, address).css_first("[data-total]").attributes["data-total"])
-
-
-def links(client, address):
-    return [link.attributes["href"] for link in read(client, address).css(".rows .title a")]
 
 
 @pytest.fixture

@@ -1,23 +1,23 @@
 """The report, and the long run that it shares with the health report."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
-from pydantic import BaseModel, Field, model_validator
+from pydantic import Field
 
 from threadwise.insights.health import Vitals
 from threadwise.insights.long_run import Change
 from threadwise.period import Period
 from threadwise.services.reports import LONGEST_TITLE
-from threadwise.web.api.shapes import Name, Shown, Time, WebAddress, fields, without_blanks
+from threadwise.web.api.shapes import Filled, Name, Shown, Time, WebAddress, fields
 from threadwise.web.api.topics import Mover, OfTopic
 from threadwise.web.dependencies import CurrentCommunity
 
 router = APIRouter(tags=["Daily work"])
 
 
-class ReportChoice(BaseModel, use_attribute_docstrings=True):
+class ReportChoice(Filled, use_attribute_docstrings=True):
     period: Name | None = None
     """Such as `2024`, `2024-Q3` or `2024-07`, or `month`, `quarter` or `year` for the last whole one."""
     days: Annotated[int, Field(ge=1, le=36_500)] | None = None
@@ -25,11 +25,6 @@ class ReportChoice(BaseModel, use_attribute_docstrings=True):
     until: Time | None = None
     title: Annotated[str, Field(max_length=LONGEST_TITLE)] | None = None
     anonymous: bool = False
-
-    @model_validator(mode="before")
-    @classmethod
-    def _without_blanks(cls, given: dict[str, Any]) -> dict[str, Any]:
-        return without_blanks(given)
 
 
 class Stretch(Shown):

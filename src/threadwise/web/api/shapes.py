@@ -5,7 +5,7 @@ from typing import Annotated, Any, Generic, TypeVar
 
 import polars as pl
 from fastapi import Depends, Query
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from threadwise.posts import to_time
 from threadwise.present.words import web_address
@@ -79,9 +79,14 @@ class _Paging:
 Paging = Annotated[_Paging, Depends()]
 
 
-def without_blanks(given: dict[str, Any]) -> dict[str, Any]:
-    """A form sends the fields that were left empty too."""
-    return {name: value for name, value in given.items() if str(value).strip()}
+class Filled(BaseModel, str_strip_whitespace=True):
+    """The fields of a form that filters a list."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_blanks(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """A form sends the fields that were left empty too."""
+        return {name: value for name, value in given.items() if str(value).strip()}
 
 
 def rows(frame: pl.DataFrame) -> list[dict[str, Any]]:

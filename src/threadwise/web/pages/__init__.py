@@ -13,8 +13,10 @@ from threadwise.web.pages import (
     daily,
     impact,
     outbox,
+    queue,
     recurring,
     report,
+    reviews,
     roster,
     similar,
     thread_list,
@@ -29,7 +31,7 @@ __all__ = ["error_page", "router"]
 
 @asynccontextmanager
 async def _in_the_background(app: FastAPI) -> AsyncIterator[None]:
-    stopping, app.state.underway = Event(), {}
+    stopping, app.state.underway, app.state.shown = Event(), {}, {}
     warming = asyncio.create_task(
         asyncio.to_thread(keep_warm, app.state.community, stopping, app.state.underway)
     )
@@ -43,9 +45,11 @@ async def _in_the_background(app: FastAPI) -> AsyncIterator[None]:
 router = APIRouter(lifespan=_in_the_background)
 for part in (
     daily,
+    queue,
     topics,
     thread_list,
     threads,
+    reviews,
     recurring,
     report,
     similar,

@@ -1,17 +1,12 @@
-"""The pages of a manager's day: the overview, the queue, health, and asking who should answer."""
+"""The pages of a manager's day: the overview, health, and asking who should answer."""
 
-from typing import Annotated, Literal
-
-from fastapi import Form, Query, Request, Response
+from fastapi import Request, Response
 
 from threadwise.web.dependencies import CurrentCommunity
 from threadwise.web.pages.rendering import (
-    PAGE_SIZE,
     Field,
-    PageNumber,
     attempt,
     back_to,
-    one_page,
     page,
     page_router,
 )
@@ -28,67 +23,6 @@ def overview(request: Request, community: CurrentCommunity) -> Response:
 @router.get("/health")
 def health(request: Request, community: CurrentCommunity, days: int = 30) -> Response:
     return page(request, "health.html", health=community.health(days), days=days)
-
-
-@router.get("/queue")
-def queue(
-    request: Request,
-    community: CurrentCommunity,
-    days: int = 14,
-    cap: Annotated[int, Query(le=1_000)] = 3,
-    number: Annotated[PageNumber, Query(alias="page")] = 1,
-    done: Literal["dismissed", "snoozed", "asked", "corrected"] | None = None,
-    id: str = "",
-) -> Response:
-    found = community.queue(days, max_per_user=cap)
-    # Clearing the last question of the last page leads to the page before.
-    number = min(number, (found.questions.height - 1) // PAGE_SIZE + 1) or 1
-    return page(
-        request,
-        "queue.html",
-        queue=found,
-        questions=one_page(found.questions, number),
-        marks=community.queue_marks().filter("holds"),
-        categories=community.question_categories(),
-        number=number,
-        done=done,
-        done_id=id,
-    )
-
-
-@router.post("/queue/dismiss")
-def dismiss(community: CurrentCommunity, id: Field, back: Field) -> Response:
-    community.dismiss(id)
-    return back_to(back)
-
-
-@router.post("/queue/snooze")
-def snooze(community: CurrentCommunity, id: Field, back: Field) -> Response:
-    community.snooze(id)
-    return back_to(back)
-
-
-@router.post("/queue/asked")
-def asked(
-    community: CurrentCommunity, id: Field, user: Annotated[list[str], Form()], back: Field
-) -> Response:
-    for one in user:
-        community.mark_asked(id, one)
-    return back_to(back)
-
-
-@router.post("/queue/restore")
-def restore(community: CurrentCommunity, id: Field, back: Field) -> Response:
-    community.restore(id)
-    return back_to(back)
-
-
-@router.post("/queue/category")
-def category(
-    community: CurrentCommunity, name: Field, for_questions: Annotated[bool, Form()], back: Field
-) -> Response:
-    community.set_question_category(name, for_questions)
-    return back_to(back)
 
 
 @router.get("/ask")

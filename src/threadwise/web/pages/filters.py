@@ -14,7 +14,9 @@ from threadwise.present.bodies import as_posted
 from threadwise.present.faq import asked, burst_text
 from threadwise.present.findings import finding_figures, finding_text
 from threadwise.present.long_run import change_figures, change_title, core_name, core_note
+from threadwise.present.messages import mention
 from threadwise.present.people import answers_behind, expertise_text, fading_figures, top_answerer_figures
+from threadwise.present.queue import left_out, not_due, week_load
 from threadwise.present.similar import words_only_text
 from threadwise.present.trends import compared_dates, mover_counts, mover_figures
 
@@ -29,7 +31,12 @@ METHOD_NAMES = {
 
 
 def address(path: str, **query: object) -> str:
-    given = {name: in_query(value) for name, value in query.items() if value not in (None, "")}
+    given = [
+        (name, in_query(value))
+        for name, values in query.items()
+        for value in (values if isinstance(values, list) else [values])
+        if value not in (None, "")
+    ]
     return f"{path}?{urlencode(given, safe=':')}" if given else path
 
 
@@ -72,6 +79,7 @@ FILTERS = {
         *(in_query, words.moment, words.dates, words.month, words.compact, change_title, change_figures),
         *(finding_figures, fading_figures, top_answerer_figures, expertise_text, answers_behind),
         *(compared_dates, mover_counts, mover_figures, core_name, core_note, as_posted),
+        *(left_out, mention, not_due, week_load),
         *(with_code, outline, finding_text, words.marked, words.excerpt, asked, burst_text, words_only_text),
     )
 }

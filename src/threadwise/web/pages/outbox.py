@@ -7,6 +7,7 @@ from fastapi import Form, Query, Request, Response
 from threadwise.present.outbox import STATES, reader
 from threadwise.web.dependencies import CurrentCommunity, jobs_of
 from threadwise.web.pages.rendering import Field, PageNumber, attempt, back_to, one_page, page, page_router
+from threadwise.web.pages.working import back_after
 
 router = page_router()
 _Message = Annotated[int, Form()]
@@ -56,5 +57,4 @@ def dismiss(community: CurrentCommunity, number: _Message, back: Field) -> Respo
 
 @router.post("/solutions")
 def mark_solution(community: CurrentCommunity, reply: Field, back: Field) -> Response:
-    community.mark_solution(reply)
-    return back_to(back)
+    return back_after(back, "marked", community.mark_solution(reply))

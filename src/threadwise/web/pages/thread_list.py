@@ -1,22 +1,24 @@
 """The one list of threads, which every count leads to."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import polars as pl
 from fastapi import Query, Request, Response
-from pydantic import BaseModel, Field, model_validator
+from pydantic import Field
 
 from threadwise.community import Community
 from threadwise.derived.indexing import INDEXING
 from threadwise.threads.status import Status
-from threadwise.web.api.shapes import Name, Time, without_blanks
+from threadwise.web.api.shapes import Filled, Name, Time
 from threadwise.web.dependencies import CurrentCommunity
+from threadwise.web.pages.filters import address
 from threadwise.web.pages.rendering import PAGE_SIZE, Lacking, attempt, last_page, page, page_router
+from threadwise.web.pages.working import Noticed, working_page
 
 router = page_router()
 
 
-class Choice(BaseModel, str_strip_whitespace=True):
+class Choice(Filled):
     q: Annotated[str, Field(max_length=1_000)] = ""
     status: Status | None = None
     topic: int | None = None
@@ -28,25 +30,31 @@ class Choice(BaseModel, str_strip_whitespace=True):
     until: Time | None = None
     questions: bool = False
     unanswered: bool = False
+    mark: Literal["any", "dismissed", "snoozed", "asked"] | None = None
+    # Why they are not in the queue of so many days.
+    left_out: Name | None = None
+    queue_days: int | None = None
     page: Annotated[int, Field(ge=1, le=10**6)] = 1
-
-    @model_validator(mode="before")
-    @classmethod
-    def _without_blanks(cls, given: dict[str, Any]) -> dict[str, Any]:
-        return without_blanks(given)
 
 
 @router.get("/threads")
-def threads(request: Request, community: CurrentCommunity, choice: Annotated[Choice, Query()]) -> Response:
+def threads(
+    request: Request, community: CurrentCommunity, notice: Noticed, choice: Annotated[Choice, Query()]
+) -> Response:
     if choice.q and (done := request.app.state.underway.get(INDEXING)) is not None:
         return page(request, "indexing.html", done=done)
     chosen = choice.model_dump(exclude={"page"}, exclude_defaults=True)
-    found = attempt(lambda: _one_page(community, choice.page, **chosen))
+    marks = community.queue_marks().filter("holds")
+    filters = choice.model_dump(exclude={"page", "mark", "left_out", "queue_days"})
+    found = attempt(lambda: _one_page(community, choice.page, ids=_ids(community, choice, marks), **filters))
     shown, total, number = (found, 0, 1) if isinstance(found, Lacking) else found
     topics = attempt(community.topics)
-    return page(
+    return working_page(
         request,
         "threads.html",
+        address("/threads", page=number, **chosen),
+        notice,
+        marks=marks.rows_by_key("id", named=True),
         threads=shown,
         total=total,
         number=number,
@@ -55,6 +63,17 @@ def threads(request: Request, community: CurrentCommunity, choice: Annotated[Cho
         categories=community.question_categories()["category"].sort().to_list(),
         names=community.store.users.names(filter(None, [choice.user, choice.asked_by, choice.answered_by])),
     )
+
+
+def _ids(community: Community, choice: Choice, marks: pl.DataFrame) -> set[str] | None:
+    """The threads that pass the filters that rest on the queue, if any is set."""
+    passing = []
+    if choice.mark:
+        passing.append(set((marks if choice.mark == "any" else marks.filter(mark=choice.mark))["id"]))
+    if choice.left_out:
+        queue = community.queue() if choice.queue_days is None else community.queue(choice.queue_days)
+        passing.append(set(queue.left_out_ids.get(choice.left_out, ())))
+    return set.intersection(*passing) if passing else None
 
 
 def _one_page(

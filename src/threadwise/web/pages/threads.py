@@ -1,48 +1,51 @@
-"""The pages of threads."""
+"""One thread's page, and correcting what is said of it."""
 
 from typing import Annotated, Literal
 
-from fastapi import Form, Query, Request, Response
+from fastapi import Form, Request, Response
 
+from threadwise.services.reviews import ReviewKind
 from threadwise.threads.status import Status
 from threadwise.web.dependencies import CurrentCommunity
-from threadwise.web.pages.rendering import (
-    Field,
-    Lacking,
-    PageNumber,
-    attempt,
-    back_to,
-    one_page,
-    page,
-    page_router,
-)
+from threadwise.web.pages.filters import address
+from threadwise.web.pages.rendering import Field, attempt, back_to, page_router
+from threadwise.web.pages.reviews import progress
+from threadwise.web.pages.working import Noticed, back_after, working_page
 
 router = page_router()
-_Number = Annotated[PageNumber, Query(alias="page")]
 
 
 @router.get("/threads/thread")
 def thread(
-    request: Request, community: CurrentCommunity, id: str, order: Literal["posted", "best"] = "posted"
+    request: Request,
+    community: CurrentCommunity,
+    notice: Noticed,
+    id: str,
+    order: Literal["posted", "best"] = "posted",
+    review: ReviewKind | None = None,
 ) -> Response:
-    return page(request, "thread.html", thread=community.thread(id, best_first=order == "best"), order=order)
-
-
-@router.get("/threads/{kind}")
-def to_review(
-    request: Request, community: CurrentCommunity, kind: Literal["solved", "buried"], number: _Number = 1
-) -> Response:
-    found = attempt(lambda: community.threads_to_review(kind))
-    shown, total = (found, 0) if isinstance(found, Lacking) else (one_page(found, number), found.height)
-    return page(request, "reviews.html", kind=kind, threads=shown, total=total, number=number)
+    found = community.thread(id, best_first=order == "best")
+    id = found.question.id
+    return working_page(
+        request,
+        "thread.html",
+        address(request.url.path, id=id, order=order, review=review),
+        notice,
+        thread=found,
+        order=order,
+        marks=community.queue_marks().filter(id=id),
+        review=review,
+        progress=review and attempt(lambda: progress(community, review, id)),
+    )
 
 
 @router.post("/threads/status")
 def set_status(
     community: CurrentCommunity, id: Field, back: Field, status: Annotated[Status | None, Form()] = None
 ) -> Response:
+    before = community.thread_status(id)
     community.set_status(id, status)
-    return back_to(back)
+    return back_after(back, "corrected", before.id, was=before.corrected and before.status)
 
 
 @router.post("/threads/label")

@@ -1,4 +1,4 @@
-// Charts, copying, similar threads, and waiting for a backtest. Everything else works without a script.
+// Charts, copying, and waiting for a backtest. Everything else works without a script.
 "use strict";
 
 const vegaAddress = document.currentScript.dataset.vega;
@@ -57,20 +57,6 @@ document.addEventListener("click", async ({ target: button }) => {
   }
   setTimeout(() => (button.textContent = button.dataset.copy || "Copy"), 2000);
 });
-
-// One at a time, from where the reader is, so that a click on the page waits behind one request at most.
-async function fillInSimilarThreads() {
-  const distance = (place) => Math.abs(place.getBoundingClientRect().top);
-  const places = [...document.querySelectorAll("[data-similar]")];
-  for (const place of places.sort((one, other) => distance(one) - distance(other))) {
-    const page = await (await fetch(place.dataset.similar)).text();
-    const found = new DOMParser().parseFromString(page, "text/html").querySelector(".similar");
-    if (found) place.replaceChildren(Object.assign(document.createElement("h3"), { textContent: "Similar threads" }), found);
-    else place.remove();
-  }
-}
-// Leaving the page ends a request, which is no fault.
-fillInSimilarThreads().catch(() => {});
 
 if (document.querySelector("[data-reload-when-done]")) {
   const timer = setInterval(async () => {
