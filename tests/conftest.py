@@ -1,7 +1,5 @@
 import os
 import shutil
-import subprocess
-import sys
 from functools import cache
 from pathlib import Path
 
@@ -9,12 +7,15 @@ import polars as pl
 import pytest
 from hypothesis import settings
 
+from tests.command import run_command
 from threadwise import Community
 from threadwise.posts import conform
 from threadwise.text import encoder
 
 # So that no test needs the network, but those that ask for `with_vectors`.
 os.environ["THREADWISE_VECTORS"] = "off"
+# For the processes that tests start, which share the cores: idle threads would spin on them.
+os.environ |= {"OPENBLAS_NUM_THREADS": "1", "OMP_WAIT_POLICY": "passive"}
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
@@ -61,18 +62,10 @@ def own_sample(sample, tmp_path):
 
 @pytest.fixture
 def cli(tmp_path):
-    """Run the installed command in a scratch folder. It must succeed, or with `fails=True` fail cleanly."""
+    """Run the command in a scratch folder. It must succeed, or with `fails=True` fail cleanly."""
 
     def run(*arguments, fails=False, stdin=None):
-        environment = {name: value for name, value in os.environ.items() if name != "THREADWISE_COMMUNITY"}
-        done = subprocess.run(
-            [Path(sys.executable).with_name("threadwise"), *map(str, arguments)],
-            cwd=tmp_path,
-            env=environment,
-            input=stdin,
-            capture_output=True,
-            encoding="utf-8",
-        )
+        done = run_command(list(map(str, arguments)), tmp_path, stdin or "")
         assert "Traceback" not in done.stderr, done.stderr
         assert (done.returncode != 0) == fails, done.stderr
         return done
