@@ -27,7 +27,8 @@ from threadwise.text.bags import Ids
 _WAITS = (0.1, 0.35, 1, 2.6, 7.3)
 # Whether anyone will reply is cheap to learn, so it covers more.
 _ODDS_WAITS = (0.05, *_WAITS, 15, 30)
-_MOST_EXAMPLES = 2_000
+# A correction has little to learn, so it gets a part of as many examples as taught what it corrects.
+_PART, _USUAL_EXAMPLES = 0.25, 300
 # For each of `thread_facts`: what a young community gets.
 _USUAL_ODDS = (-1, -0.5, -0.3, 0, 0.2, 0, -1, 0)
 
@@ -59,7 +60,8 @@ def train_waiting(memory: Memory, ranker: Ranker) -> WaitingRanker:
     questions, firsts = np.unique(history.thread[answers], return_index=True)
     moments = _Moments.of(memory, questions, _WAITS)
     left = history.time[answers[firsts]][questions.searchsorted(moments.questions)] - moments.times
-    moments = moments.take(np.flatnonzero((left >= 0) & (left < HORIZON))[-_MOST_EXAMPLES:])
+    most = max(int(ranker.questions * _PART), _USUAL_EXAMPLES)
+    moments = moments.take(np.flatnonzero((left >= 0) & (left < HORIZON))[-most:])
     examples = Examples.of(_replay(memory, moments, ranker), len(moments.times), answered=1)
     return WaitingRanker(learn_ranker(examples), learn_odds(memory))
 
