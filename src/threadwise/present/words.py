@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import chain, pairwise
+from typing import TYPE_CHECKING
 
-from threadwise.period import Period
+if TYPE_CHECKING:
+    from threadwise.period import Period
 
 _UNITS = (("year", 365.25), ("month", 30.44), ("day", 1), ("hour", 1 / 24), ("minute", 1 / 1440))
 
@@ -66,7 +68,7 @@ def moment(time: datetime) -> str:
     return f"{day(time)}, {time:%H:%M}".removesuffix(", 00:00")
 
 
-def dates(period: Period) -> str:
+def dates(period: "Period") -> str:
     """Its first and last day, with what they share said once: "3 Jan to 2 Apr 2024"."""
     first, last = period.since, max(period.since, period.last)
     if first.date() == last.date():
