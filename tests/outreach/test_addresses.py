@@ -36,6 +36,7 @@ def test_other_addresses_are_set_locally(given, shown):
         "secret@example.org, other@example.org",
         "secret@example.org\nBcc: other@example.org",
         "secret@example.org?smtp=127.0.0.1",
+        "secreté@example.org",
         "secret@[127.0.0.1]",
         "discourse:secret,staff",
         "discourse:secret@example.org",

@@ -60,5 +60,7 @@ def _mail(address: str, local: bool) -> str:
     if len(address) > _LONGEST_MAIL or not _MAIL.fullmatch(address):
         others = ". `whisper:` and Apprise's URLs serve too" if local else ""
         raise ThreadwiseError(f"That is not one address. Give {_FORMS}{others}.")
+    if not address.isascii():
+        raise ThreadwiseError("Mail goes only to ASCII addresses. Give a domain in its `xn--` form.")
     mailbox, _, domain = address.partition("@")
     return f"{mailbox}@{domain.lower()}"

@@ -83,7 +83,7 @@ class Pen:
         return Letter(self._subject(total), "\n\n".join(blocks))
 
     def _subject(self, count: int) -> str:
-        return counted(count, "open question") + f" on {self.site}" * bool(self.site)
+        return counted(count, "open question") + (f" on {as_plain(self.site)}" if self.site else "")
 
     def _case(self, question: OpenQuestion) -> str:
         record = f"you {reason_text(question.why)}" if question.why else "you offered to help"

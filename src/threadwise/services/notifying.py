@@ -119,7 +119,11 @@ class Notifying:
             else:
                 address = next((one for one in teams if outbox.team_of(one) == entry.team), None)
             if address is None:
-                fix = "Its user no longer has an address." if entry.user else "Give its team's URL with --to."
+                fix = (
+                    "Its user no longer has an address."
+                    if entry.user
+                    else f"Put its team's URL in {TEAM_VARIABLE}."
+                )
                 raise ThreadwiseError(f"Message {number} has nowhere to go. {fix}")
             draft = Draft(entry.user, address, entry.questions, entry)
             return self._notified(self._handled([draft], self._run(True, None, None)), [])

@@ -60,6 +60,8 @@ class Solutions:
         if link := _DISCUSSION.fullmatch(post["url"] or ""):
             reply, under = (id and id.rpartition(":")[2] for id in (post["id"], post["reply_to"]))
             return partial(Discussion(link[1], link[2], int(link[3])).mark_answer, reply, under)
+        if (post["url"] or "").startswith("https://github.com/"):
+            raise ThreadwiseError("On GitHub, only a discussion can have its answer marked.")
         forum = Forum()
         question, reply = (self.store.sites.id_on(forum.site, post[id]) for id in ("parent_id", "id"))
         if not (question and reply):

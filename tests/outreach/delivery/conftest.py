@@ -51,6 +51,8 @@ def _history(tmp_path_factory):
         community.import_(forum.url)
         community.fit(topics=2)
         community.set_asking_terms(wait="1d")
+        community.prepare_similar()
+        community.queue(days=60)
         community.store.close()
         yield forum, deepcopy(forum.topics), community.folder
 

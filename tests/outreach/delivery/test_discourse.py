@@ -5,6 +5,10 @@ import pytest
 from tests.outreach.delivery.services import SCOPES
 from tests.sources.services.loopback import DROP, Reply
 from tests.sources.services.mock_discourse import KEY
+from threadwise.outreach.delivery.discourse import Forum, Recipient
+from threadwise.outreach.delivery.outlets import NotSentError, UnsureError
+
+VERA = Recipient("vera", "2")
 
 
 def outcome(community):
@@ -48,16 +52,21 @@ def test_the_key_for_reading_never_writes(community, forum, by_message, monkeypa
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"id": 99}, "now someone else's"),
         ({"suspended_till": "2999-01-01"}, "suspended"),
         ({"can_send_private_message_to_user": False}, "take no messages"),
         (None, "does not have a user"),
     ],
 )
-def test_the_recipient_is_checked_first(community, forum, by_message, change, cause):
+def test_the_recipient_is_checked_first(forum, change, cause):
     forum.users["vera"] = change and forum.users["vera"] | change
-    state, why = outcome(community)
-    assert state == "failed" and cause in why and forum.written == []
+    with pytest.raises(NotSentError, match=cause):
+        Forum().message(VERA, "Title", "Text")
+    assert forum.written == []
+
+
+def test_a_username_that_has_changed_hands_is_not_written_to(community, forum, by_message):
+    forum.users["vera"]["id"] = 99
+    assert "now someone else's" in outcome(community)[1] and forum.written == []
 
 
 def test_a_group_is_never_written_to(community, forum, due):
@@ -67,10 +76,10 @@ def test_a_group_is_never_written_to(community, forum, due):
 
 
 @pytest.mark.parametrize("scope", ["users:show", "topics:write"])
-def test_a_missing_scope_is_named(community, forum, by_message, scope):
+def test_a_missing_scope_is_named(forum, scope):
     del forum.scopes[scope]
-    state, why = outcome(community)
-    assert state == "failed" and scope in why
+    with pytest.raises(NotSentError, match=scope):
+        Forum().message(VERA, "Title", "Text")
 
 
 def test_the_manual_names_the_scopes_that_these_tests_grant(pytestconfig):
@@ -79,20 +88,21 @@ def test_the_manual_names_the_scopes_that_these_tests_grant(pytestconfig):
 
 
 @pytest.mark.parametrize(
-    ("reply", "state"),
+    ("reply", "error"),
     [
-        (DROP, "unsure"),
-        (Reply({}, 504), "unsure"),
-        (Reply(b"<html>Log in</html>"), "unsure"),
-        (Reply({"action": "enqueued"}), "unsure"),
-        (Reply({"errors": ["Slow down."]}, 429), "failed"),
-        (Reply({"errors": ["Sorry, Vera is not accepting messages."]}, 422), "failed"),
+        (DROP, UnsureError),
+        (Reply({}, 504), UnsureError),
+        (Reply(b"<html>Log in</html>"), UnsureError),
+        (Reply({"action": "enqueued"}), UnsureError),
+        (Reply({"errors": ["Slow down."]}, 429), NotSentError),
+        (Reply({"errors": ["Sorry, Vera is not accepting messages."]}, 422), NotSentError),
     ],
 )
-def test_a_post_is_tried_once(community, forum, by_message, reply, state):
+def test_a_post_is_tried_once(forum, reply, error):
     forum.fail("target_recipients", reply)
-    found, why = outcome(community)
-    assert found == state and "Vera" not in why and len(forum.asked("target_recipients")) == 1
+    with pytest.raises(error) as failure:
+        Forum().message(VERA, "Title", "Text")
+    assert "Vera" not in str(failure.value) and len(forum.asked("target_recipients")) == 1
 
 
 def test_each_question_gets_a_whisper_that_calls_its_user(community, forum, by_whisper, ask):
@@ -113,15 +123,17 @@ def test_an_imported_whisper_is_not_taken_for_an_answer(community, forum, by_whi
 
 
 @pytest.mark.parametrize("whispers", ["ignored", "refused"])
-def test_a_whisper_that_would_be_public_is_never_sent(community, forum, by_whisper, whispers):
-    forum.whispers = whispers
-    assert outcome(community)[0] == "failed" and in_thread(forum, by_whisper) == []
-    assert not forum.asked(f"topic_id={by_whisper[1:]}&")
+def test_a_whisper_that_would_be_public_is_never_sent(forum, whispers):
+    forum.whispers, forum.users["vera"]["admin"] = whispers, True
+    with pytest.raises(NotSentError):
+        Forum().whisper(VERA, "t1", "Text")
+    assert forum.asked("whisper=true") and not forum.asked("topic_id=1&")
 
 
-def test_nor_is_one_that_its_user_could_not_see(community, forum, by_whisper):
-    forum.users["vera"]["moderator"] = False
-    assert "not staff" in outcome(community)[1] and forum.written == []
+def test_nor_is_one_that_its_user_could_not_see(forum):
+    with pytest.raises(NotSentError, match="not staff"):
+        Forum().whisper(VERA, "t1", "Text")
+    assert forum.written == []
 
 
 @pytest.mark.parametrize("address", ["discourse:", "whisper:vera"])

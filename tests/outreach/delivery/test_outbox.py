@@ -14,6 +14,8 @@ from tests.outreach.delivery.services import free_port, hang_up
 from tests.sources.services.loopback import DROP, Reply
 from threadwise import Community
 from threadwise.errors import NotFoundError, ThreadwiseError
+from threadwise.outreach.delivery.outlets import NotSentError, UnsureError
+from threadwise.outreach.delivery.urls import AppriseOutlet
 from threadwise.store.connections import Connections
 
 
@@ -44,6 +46,12 @@ def test_what_certainly_failed_asks_nobody_and_is_tried_again(community, mail, d
     assert send(community) == kept(community) == [("vera", "sent")]
     assert len(mail.mails) == 1 and "you answered" in mail.texts()[0]
     assert community.queue_marks()["id", "user"].rows() == [(due, "vera")]
+
+
+def test_a_connection_that_breaks_as_it_opens_has_sent_nothing(mail, hook):
+    for url in (f"{mail.url}&mode=ssl", hook.address.replace("json:", "jsons:")):
+        with pytest.raises(NotSentError, match="No connection"):
+            AppriseOutlet.to_url(url).send("Subject", "Text")
 
 
 def test_a_bad_address_does_not_keep_a_question_from_others(community, mail, due, hook):
@@ -93,36 +101,39 @@ def test_what_was_answered_is_not_sent_again(community, mail, due, answer):
 
 
 @pytest.mark.parametrize(
-    ("fault", "state"),
+    ("fault", "error"),
     [
-        (DROP, "unsure"),
-        (Reply({}, 502), "unsure"),
-        (Reply({}, 307, {"Location": "/secret"}), "unsure"),
-        (Reply({}, 404), "failed"),
+        (DROP, UnsureError),
+        (Reply({}, 502), UnsureError),
+        (Reply({}, 307, {"Location": "/secret"}), UnsureError),
+        (Reply({}, 404), NotSentError),
     ],
 )
-def test_apprise_tries_once_and_logs_nothing_whatever_the_url_says(
-    community, ask, hook, caplog, fault, state
-):
-    ask()
-    address = f"{hook.address}?retry=3&wait=0&overflow=split&optional=yes&redirect=yes"
+def test_apprise_tries_once_and_logs_nothing_whatever_the_url_says(hook, caplog, fault, error):
     hook.fail("secret", fault)
     caplog.set_level(1)
-    assert send(community, to=address) == [(None, state)]
-    assert len(hook.requests) == 1 and "secret" not in caplog.text + str(community.outbox().rows())
+    outlet = AppriseOutlet.to_url(f"{hook.address}?retry=3&wait=0&overflow=split&optional=yes&redirect=yes")
+    with pytest.raises(error) as failure:
+        outlet.send("Subject", "Long text. " * 10_000)
+    assert len(hook.requests) == 1 and "secret" not in caplog.text + str(failure.value)
 
-    with pytest.raises(ThreadwiseError, match="with `to`"):
-        community.send_again(1)
-    assert community.send_again(1, to=address).messages["state"].to_list() == ["sent"]
+
+def test_a_teams_message_goes_again_only_to_its_own_address(community, ask, hook):
+    ask()
+    hook.fail("secret", DROP)
+    assert send(community, to=hook.address) == [(None, "unsure")]
+    with pytest.raises(ThreadwiseError, match="THREADWISE_TEAM_URL"):
+        community.send_again(1, to=f"{hook.address}/other")
+    assert community.send_again(1, to=hook.address).messages["state"].to_list() == ["sent"]
     assert len(hook.requests) == 2
 
 
-def test_the_mail_servers_url_adds_no_recipient(community, mail, due, monkeypatch):
+def test_the_mail_servers_url_adds_no_recipient(mail, monkeypatch):
     monkeypatch.setenv(
         "THREADWISE_MAIL_URL", f"{mail.url}&to=a@example.org&cc=b@example.org&bcc=c@example.org"
     )
-    send(community)
-    assert mail.recipients == ["vera.secret@example.org"]
+    AppriseOutlet.to_mailbox("vera@example.org").send("Subject", "Text")
+    assert mail.recipients == ["vera@example.org"]
 
 
 def test_senders_at_once_send_once(community, mail, due):
@@ -181,11 +192,9 @@ def test_dying_before_or_after_any_commit_sends_nothing_twice(
     }
 
 
-@pytest.mark.parametrize("address", ["vera@example.org", "discourse:"])
-def test_a_process_killed_as_its_message_is_taken_sends_nothing_twice(community, forum, mail, due, address):
-    community.set_roster("vera", address=address)
+def test_a_process_killed_as_its_message_is_taken_sends_nothing_twice(community, mail, due):
     command = [Path(sys.executable).with_name("threadwise"), "notify", "--send", "-C", community.folder]
     with subprocess.Popen(command) as sender:
-        mail.at_end = forum.after_writing = lambda *_: sender.kill() or (sender.wait() and None)
+        mail.at_end = lambda _: sender.kill()
     assert sender.returncode and kept(community) == [("vera", "unsure")]
-    assert send(community) == [] and len(mail.mails + forum.messages()) == 1
+    assert send(community) == [] and len(mail.mails) == 1

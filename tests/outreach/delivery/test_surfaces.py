@@ -9,6 +9,7 @@ import typer
 
 from tests.outreach.delivery.services import hang_up
 from threadwise.cli.app import app
+from threadwise.web import job_process
 from threadwise.web.access import Secrets
 from threadwise.web.jobs import Job, Jobs, Sending
 
@@ -77,12 +78,14 @@ def test_the_page_sends_again_once_however_often_it_is_clicked(serve, community,
     assert [one["state"] for one in client.get("/api/outbox").json()["items"]] == ["sent", "settled"]
 
 
-@pytest.mark.parametrize("send", [False, True])
-def test_the_timer_sends_only_if_told_to(serve, community, mail, due, hook, send):
-    jobs = Jobs(notify=Job(timedelta(hours=1)), sending=Sending(send, (hook.address,)))
+def test_the_timer_sends_only_if_told_to(serve, community, mail, due, hook):
+    jobs = Jobs(notify=Job(timedelta(hours=1)), sending=Sending(False, (hook.address,)))
+    assert job_process._notify(community, **jobs._options("notify")) == (False, "Messages: 2 ready to send.")
+    assert mail.mails == hook.requests == []
+
+    jobs.sending = Sending(True, (hook.address,))
     serve(community, jobs=jobs)
     deadline = time.monotonic() + 120
     while jobs.notify.last is None and time.monotonic() < deadline:
         time.sleep(0.05)
-    assert jobs.notify.last.message == ("Messages: 2 sent." if send else "Messages: 2 ready to send.")
-    assert len(mail.mails) == len(hook.requests) == send
+    assert jobs.notify.last.message == "Messages: 2 sent." and len(mail.mails) == len(hook.requests) == 1

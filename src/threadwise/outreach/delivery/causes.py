@@ -10,6 +10,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from traceback import walk_tb
 
 from apprise.logger import logger, quiet_logs
 
@@ -27,6 +28,8 @@ _UNREACHED = {
     smtplib.SMTPDataError: "The mail server refused the message.",
     smtplib.SMTPConnectError: "The mail server is not taking mail.",
 }
+# A time-out or a broken connection looks the same at any step, but in these nothing has been sent yet.
+_OPENING = {"connect", "create_connection", "starttls", "login"}
 # A logger's level is the whole process's.
 _ONE_LISTENER = threading.Lock()
 
@@ -69,10 +72,7 @@ def overheard() -> Iterator[Log]:
 
 def failure_in(log: Log, *, is_to_several: bool) -> NotSentError | UnsureError:
     """Whatever is not known to come before the message is taken leaves it unsure."""
-    causes = [cause for error in log.errors[-1:] for cause in _chain(error)]
-    refusal = next(
-        (words for kind, words in _UNREACHED.items() if any(isinstance(one, kind) for one in causes)), None
-    )
+    refusal = _refusal(list(_chain(log.errors[-1]))) if log.errors else None
     if log.statuses and not refusal:
         status = log.statuses[-1]
         if not 400 <= status < 500 or status == 408:
@@ -85,6 +85,18 @@ def failure_in(log: Log, *, is_to_several: bool) -> NotSentError | UnsureError:
         UnsureError(f"{refusal} It may have reached some of its recipients.")
         if is_to_several
         else NotSentError(refusal)
+    )
+
+
+def _refusal(causes: list[BaseException]) -> str | None:
+    for kind, words in _UNREACHED.items():
+        if any(isinstance(cause, kind) for cause in causes):
+            return words
+    steps = {frame.f_code.co_name for cause in causes for frame, _ in walk_tb(cause.__traceback__)}
+    return (
+        "No connection could be made. Check the server's name, port and encryption."
+        if steps & _OPENING
+        else None
     )
 
 
