@@ -13,6 +13,7 @@ from threadwise.store.outbox import ASKS_SENT
 from threadwise.store.rows import clock_milliseconds, to_milliseconds
 
 _MARKS = {"id": pl.String, "mark": pl.String, "user": pl.String, "made": pl.Int64, "until": pl.Int64}
+_UNSENT = f"(question, author) NOT IN (SELECT question, author FROM ({ASKS_SENT}))"
 
 
 class Decisions:
@@ -83,9 +84,18 @@ class Decisions:
             connection.executemany("REPLACE INTO asks VALUES (?, ?, ?, ?)", [(*one, *times) for one in pairs])
 
     def unask(self, question: str, user: str) -> bool:
-        return bool(
-            self._database.execute("DELETE FROM asks WHERE question = ? AND author = ?", question, user)
-        )
+        """An ask that a message carried cannot be taken back, so only its rest ends."""
+        database, theirs = self._database, "question = ?1 AND author = ?2"
+        with database.transaction():
+            return bool(
+                database.execute(f"DELETE FROM asks WHERE {theirs} AND {_UNSENT}", question, user)
+                + database.execute(
+                    f"UPDATE asks SET until = ?3 - 1 WHERE {theirs} AND until > ?3",
+                    question,
+                    user,
+                    clock_milliseconds(),
+                )
+            )
 
     def restore(self, question: str) -> bool:
         """Undo what keeps a question off the queue, and say whether it had anything to undo.
@@ -100,7 +110,6 @@ class Decisions:
             undone = database.execute("DELETE FROM marks WHERE question = ?", question)
             resting = "question = ?1 AND until > ?2"
             if not is_set_aside:
-                unsent = f"(question, author) NOT IN (SELECT question, author FROM ({ASKS_SENT}))"
-                undone += database.execute(f"DELETE FROM asks WHERE {resting} AND {unsent}", question, now)
+                undone += database.execute(f"DELETE FROM asks WHERE {resting} AND {_UNSENT}", question, now)
             undone += database.execute(f"UPDATE asks SET until = ?2 - 1 WHERE {resting}", question, now)
             return bool(undone)

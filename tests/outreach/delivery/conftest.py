@@ -50,7 +50,7 @@ def _history(tmp_path_factory):
         community = Community(tmp_path_factory.mktemp("forum") / "community")
         community.import_(forum.url)
         community.fit(topics=2)
-        community.set_asking_terms(wait="1d")
+        community.set_asking_terms(wait="1d", least_chance=0)
         community.prepare_similar()
         community.queue(days=60)
         community.store.close()

@@ -108,10 +108,11 @@ def test_an_answer_between_writing_and_sending_stops_it(community, mail, due, fo
     assert states(community.notify(send=True)) == mail.mails == []
 
 
-def test_restoring_a_question_sends_no_second_message(community, mail, due):
+@pytest.mark.parametrize("undo", [lambda one, id: one.restore(id), lambda one, id: one.unask(id, "vera")])
+def test_restoring_a_question_sends_no_second_message(community, mail, due, undo):
     community.set_roster("cora", role="core", address="cora@example.org")
     community.notify(send=True)
-    assert community.restore(due) and due in community.queue().questions["id"]
+    assert undo(community, due) and due in community.queue().questions["id"]
     assert states(community.notify(send=True, now=True)) == []
     assert community.impact().asks["user"].to_list() == ["vera"]
     assert states(community.notify(send=True, now=True, at=later(days=4))) == [("cora", "sent")]
