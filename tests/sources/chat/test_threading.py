@@ -32,6 +32,7 @@ def under(minute):
         ([(0, "ann", ASKS), (1, "cy", ASKS_TOO), (40, "bob", "**@ann** use the menu")], [[0, 40], [1]]),
         ([(0, "ann", ASKS), (1, "bob", "Use the menu."), (2, "bob", ASKS_TOO)], [[0, 1], [2]]),
         ([(0, "ann", ASKS), (1, "bob", "gm"), (2, "cy", "👍"), (90, "ann", ASKS_TOO)], [[0], [90]]),
+        ([(0, "ann", "> KeyError"), (90, "bob", "**@cy** thanks!")], [[0]]),
         ([(0, "ann", ASKS), (900, "bob", "Use the menu?", None, {"reply_to": "0"})], [[0, 900]]),
         ([(0, "ann", ASKS), (8, "ann", "More."), (99, "bob", "So.", None, under(8))], [[0, 8, 99]]),
         (

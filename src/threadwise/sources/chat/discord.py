@@ -70,8 +70,10 @@ class Discord:
         export = read_json(file)
         guild, about, items = str(export["guild"]["id"]), export["channel"], export["messages"]
         id, kind = str(about["id"]), str(about["type"])
+        if not kind.startswith(("Guild", "Direct")):
+            raise ValueError(f"{kind!r} is no kind of channel")
         is_private, is_thread = "Private" in kind, kind.endswith("Thread")
-        if (is_direct := not kind.startswith("Guild")) or (is_private and not self.include_private):
+        if (is_direct := kind.startswith("Direct")) or (is_private and not self.include_private):
             remarks.skipped[DIRECT if is_direct else PRIVATE] += len(items)
             return
         written = [item for item in items if item["type"] in ("Default", "Reply")]

@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 from rich.emoji import Emoji
 
@@ -18,7 +19,7 @@ _EMOJI = re.compile(r"(?<![\d:]):[\w+-]{1,60}:(?::skin-tone-\d:)?(?!\w)")
 def to_markdown(text: str, names: Mapping[str, str]) -> str:
     """`names` has those of users and channels, by id."""
     pieces, start = [], 0
-    for code in _CODE.finditer(text):
+    for code in _CODE.finditer(text) if "`" in text else ():
         inner = _unescaped(_REFERENCE.sub(lambda found: _named(found, names), code["block"] or code[0]))
         fenced = f"\n```\n{inner.strip(chr(10))}\n```\n" if code["block"] else inner
         pieces += [_prose(text[start : code.start()], names), fenced]
@@ -34,12 +35,19 @@ def _prose(text: str, names: Mapping[str, str]) -> str:
         return f"[{shown}]({target})"
 
     if ":" in text:
-        text = _EMOJI.sub(lambda code: Emoji.replace(code[0].partition(":skin-tone")[0]), text)
-    text = _REFERENCE.sub(referred, _BOLD.sub(r"**\1**", text))
+        text = _EMOJI.sub(lambda code: _emoji(code[0]), text)
+    text = _REFERENCE.sub(referred, _BOLD.sub(r"**\1**", text) if "*" in text else text)
+    if "&" not in text:
+        return text
     # In Markdown, a quotation runs on to the next empty line.
     text = _QUOTE.sub(lambda quote: re.sub("(?m)^&gt;", ">", quote[0]) + "\n", text)
     # `&lt;` stays, so that what someone typed is never taken for HTML.
     return text.replace("&gt;", ">").replace("&amp;", "&")
+
+
+@lru_cache(maxsize=4_096)
+def _emoji(code: str) -> str:
+    return Emoji.replace(code.partition(":skin-tone")[0])
 
 
 def _named(found: re.Match[str], names: Mapping[str, str]) -> str:

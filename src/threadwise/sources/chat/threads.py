@@ -94,14 +94,13 @@ class _Threading:
         if one.title:
             self._add(one, None)
             return
-        words = words_of(one.body)
-        question = self._questions.get(one.reply_to or "")
-        is_idle = is_small_talk(one.body, words)
-        if not question and not (is_idle and only_greets(words)):
-            question = self._guess(one, words, is_idle)
-        if not question and is_idle:
-            self._skipped[SMALL_TALK] += 1
-            return
+        if not (question := self._questions.get(one.reply_to or "")):
+            words = words_of(one.body)
+            is_idle = is_small_talk(one.body, words)
+            question = None if is_idle and only_greets(words) else self._guess(one, words, is_idle)
+            if is_idle and not question:
+                self._skipped[SMALL_TALK] += 1
+                return
         self._add(one, question)
         self._note(one)
 

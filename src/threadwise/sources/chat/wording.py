@@ -35,7 +35,7 @@ _SEEKS_HELP = re.compile(
     r"|can'?t|cannot|have an?)|(?:my|our) .{1,60}(?:fail|crash|broke|error|n't|not))",
     re.I,
 )
-_SUBSTANCE = re.compile(f"`|<pre|<code|://|<a |{ATTACHED}")
+_SUBSTANCE = re.compile(f"(?m)^>|<blockquote|`|<pre|<code|://|<a |{ATTACHED}")
 _QUESTION_MARK = re.compile("[?？؟]")
 _OF_ONESELF = re.compile(r"\b(?:i|my|we|our)\b", re.I)
 _OF_ANOTHER = re.compile(r"\byour?\b", re.I)
@@ -55,7 +55,7 @@ def only_greets(words: str) -> bool:
 
 
 def is_small_talk(body: str, words: str) -> bool:
-    """Greetings, thanks and emoji, with no code, link or file."""
+    """Greetings, thanks and emoji, with no code, quotation, link or file."""
     return len(words) < 100 and _PLEASANTRY.fullmatch(words) is not None and not _SUBSTANCE.search(body)
 
 

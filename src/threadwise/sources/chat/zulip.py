@@ -94,15 +94,15 @@ def _exported(folder: Path, include_private: bool) -> Iterator[tuple[str, Messag
         for file in files:
             with as_written_by("Zulip", file):
                 for item in read_json(file)["zerver_message"]:
-                    channel, is_private = channels.get(item["recipient"], (None, True))
-                    sender = str(item["sender"])
+                    channel, is_private = channels.get(int(item["recipient"]), (None, True))
+                    sender = str(int(item["sender"]))
                     if channel is None or (is_private and not include_private):
                         yield DIRECT if channel is None else PRIVATE
                         continue
                     body = to_html(item["rendered_content"], names) if item.get("rendered_content") else None
                     sent = item.get("date_sent") or item["pub_date"]
                     message = _message(item, sent, sender, names.get(sender), body or _typed(item["content"]))
-                    message.title, message.reactions = str(item["subject"]), reactions[item["id"]]
+                    message.title, message.reactions = str(item["subject"]), reactions[int(item["id"])]
                     message.is_bot, message.is_private = sender in bots, is_private
                     yield channel, (as_notice(message) if sender in system else message)
             advance(1)

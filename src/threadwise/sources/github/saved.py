@@ -15,7 +15,7 @@ from threadwise.sources.protocol import Batch, Cursor
 FIELDS = "number,url,title,body,author,createdAt,labels,state,stateReason,reactionGroups,comments"
 # An issue's own fields follow its comments, of which there may be many.
 _SEARCHED_BYTES = 1 << 23
-_SIGNS = (rb'"number"\s*:\s*\d', rb'"is_bot"|"url"\s*:\s*"https://[^"]+/(?:issues|pull)/\d')
+_SIGNS = (rb'"number"\s*:', rb'"is_bot"|"url"\s*:\s*"https://[^"]+/(?:issues|pull)/\d')
 _ADDRESS = re.compile(r"https://([^/]+/[^/]+/[^/]+)/(issues|pull)/\d+")
 _DEFAULT_LIMIT, _COMMENTS_LISTED = 30, 100
 # A comment's author is only a login here, so the usual bots are known by theirs.
