@@ -1,5 +1,6 @@
 """A stretch of time, as every count and the list of threads behind it cut it."""
 
+from calendar import monthrange
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -56,6 +57,9 @@ class Period:
     def earlier(self, by: timedelta) -> "Period":
         return Period(self.since - by, self.until - by)
 
+    def years_earlier(self, years: int) -> "Period":
+        return Period(add_months(self.since, -12 * years), add_months(self.until, -12 * years))
+
     def before(self) -> "Period":
         """As long, and ending where this begins."""
         return self.earlier(self.length)
@@ -68,10 +72,9 @@ def starts_a_month(time: datetime) -> bool:
     return time == midnight(time).replace(day=1)
 
 
-def add_months(start: datetime, months: int) -> datetime:
-    """To the start of a month."""
-    year, month = divmod(12 * start.year + start.month - 1 + months, 12)
-    return start.replace(year=year, month=month + 1)
+def add_months(time: datetime, months: int) -> datetime:
+    year, month = divmod(12 * time.year + time.month - 1 + months, 12)
+    return time.replace(year=year, month=month + 1, day=min(time.day, monthrange(year, month + 1)[1]))
 
 
 def midnight(time: datetime) -> datetime:

@@ -150,7 +150,7 @@ def _print_long_run(long_run: "LongRun") -> None:
     headers = ["", "questions", "answered", "core team's answers", "newcomers", "went on to answer"]
     print_table(headers, rows, "The long run")
     if long_run.core:
-        print_line(core_note(len(long_run.core), long_run.is_core_set))
+        print_line(core_note(long_run))
     for change in long_run.changes:
         print_line(f"! {change_title(change)}: {plain(change_figures(change))}", "yellow")
 

@@ -17,7 +17,7 @@ from threadwise.posts import TIME
 
 _YEAR, _HALF_YEAR, _QUARTER, _MONTH = 365, 180, 90, 30
 _MOST_YEARS, _MOST_STRETCHES = 3, 12
-DAYS_READ = (_MOST_YEARS + 1) * _YEAR
+DAYS_READ = (_MOST_YEARS + 1) * _YEAR + 1
 # Every newcomer has as long to give a first answer, or the earliest would look best.
 NEWCOMER_DAYS = 90
 # Standard errors: more than the health report asks, since each figure is tried against several years.
@@ -90,19 +90,10 @@ class History:
     arrivals: pl.DataFrame
 
     def periods(self) -> list[Period]:
-        """Stretches of 90 days, or of 30 in a young community, the oldest first.
-
-        Where history is cut at the end of a month, they are calendar months or threes of them.
-        """
+        """Stretches of 90 days, or of 30 in a young community, the oldest first."""
         days = _QUARTER if self._reaches(4 * _QUARTER) else _MONTH
-        last, months = Period.ending(self.exam.now, days), days // _MONTH
-        periods = [
-            Period.of_months(add_months(last.until, -back * months), months)
-            if starts_a_month(last.until)
-            else last.earlier(back * last.length)
-            for back in reversed(range(_MOST_STRETCHES))
-        ]
-        return [period for period in periods if self._reaches((last.until - period.since).days)]
+        periods = (self._latest(days, back) for back in reversed(range(_MOST_STRETCHES)))
+        return list(filter(self._covers, periods))
 
     def stretches(self, core: Collection[str]) -> pl.DataFrame:
         rows = []
@@ -147,11 +138,21 @@ class History:
         days = _HALF_YEAR if self._reaches(2 * _HALF_YEAR) else _QUARTER
         if self._reaches(2 * _YEAR) and self._volume(Period.ending(self.exam.now, days)).count < ENOUGH:
             days = _YEAR
-        late = Period.ending(self.exam.now, days)
-        backs = [year * _YEAR for year in range(1, _MOST_YEARS + 1) if self._reaches(year * _YEAR + days)]
-        if not backs and self._reaches(2 * days):
-            backs = [max(days, (late.since - self.exam.oldest).days)]
-        return [late, *(late.earlier(timedelta(back)) for back in backs)]
+        late = self._latest(days)
+        earlier = list(filter(self._covers, map(late.years_earlier, range(1, _MOST_YEARS + 1))))
+        if not earlier and self._reaches(2 * days):
+            earlier = [late.earlier(max(late.length, timedelta((late.since - self.exam.oldest).days)))]
+        return [late, *earlier]
+
+    def _latest(self, days: int, back: int = 0) -> Period:
+        """Where history is cut at the end of a month, these are calendar months."""
+        last, months = Period.ending(self.exam.now, days), days // _MONTH
+        if starts_a_month(last.until):
+            return Period.of_months(add_months(last.until, -back * months), months)
+        return last.earlier(back * last.length)
+
+    def _covers(self, period: Period) -> bool:
+        return period.since > self.exam.oldest - timedelta(1)
 
     def _reaches(self, days: int) -> bool:
         return self.exam.now - self.exam.oldest >= timedelta(days - 1)

@@ -1,6 +1,6 @@
 """Long-run changes, and the core team's share of the answers, in words."""
 
-from threadwise.insights.long_run import Change, ChangeKind, Measure
+from threadwise.insights.long_run import Change, ChangeKind, LongRun, Measure
 from threadwise.present.counts import Sentence, count_in
 from threadwise.present.findings import unanswered_of
 from threadwise.present.words import counted, dates, number, percent, who
@@ -56,8 +56,10 @@ def core_name(size: int, is_set: bool) -> str:
     return "the busiest answerer" if size == 1 else f"the {size} busiest answerers"
 
 
-def core_note(size: int, is_set: bool) -> str:
-    if is_set:
+def core_note(long_run: LongRun) -> str:
+    size = len(long_run.core)
+    if long_run.is_core_set:
         return f"The core team is the {counted(size, 'person', 'people')} with that role on the roster."
-    stand_in = f"{core_name(size, is_set)} of these dates {'stands' if size == 1 else 'stand'} in"
+    names = ", ".join(who(*user) for user in long_run.answerers.filter("is_core")["user", "name"].rows())
+    stand_in = f"{core_name(size, False)} of these dates ({names}) {'stands' if size == 1 else 'stand'} in"
     return f"Nobody has the role of core on the roster, so {stand_in} for the core team."

@@ -12,7 +12,7 @@ from threadwise.present.words import counted, day, number, percent
 _EXPERTISE = {
     Expertise.leads: "the top expert",
     Expertise.above_most: "better received than most",
-    Expertise.not_above_most: "not clearly above the rest",
+    Expertise.not_above_most: "not clearly better received than most",
     Expertise.too_few: "too few answers to tell",
     Expertise.no_votes: "no votes or likes to judge by",
     Expertise.no_answers: "no answers",
@@ -20,13 +20,13 @@ _EXPERTISE = {
 }
 
 
-def expertise_text(record: Mapping[str, Any]) -> str:
+def expertise_text(record: Mapping[str, Any], with_rank: bool = True) -> str:
     """Of a row of `Standing.topics` or `TopicPeople`."""
     level = Expertise(record["expertise"])
     if level is Expertise.leads:
         return f"{_EXPERTISE[level]}, of {record['ranked']:,} who answered"
-    if level is Expertise.above_most:
-        return f"{_EXPERTISE[level]}: number {record['rank']:,} of {record['ranked']:,}"
+    if with_rank and level in (Expertise.above_most, Expertise.not_above_most):
+        return f"number {record['rank']:,} of {record['ranked']:,} who answered: {_EXPERTISE[level]}"
     return _EXPERTISE[level]
 
 

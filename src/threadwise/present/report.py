@@ -72,7 +72,8 @@ def _recurring(recurring: pl.DataFrame) -> str:
         return "no question kept coming up"
     first = recurring.row(0, named=True)
     times = "twice" if first["asked"] == 2 else f"{first['asked']:,} times"
-    before = "" if first["asked_before"] is None else f", against {first['asked_before']:,} before"
+    earlier = first["asked_before"]
+    before = "" if earlier is None else f", against {earlier or 'none'} in the period before"
     return f"the question that came up most was {_quoted(first['label'])}, asked {times}{before}"
 
 

@@ -9,7 +9,7 @@ from threadwise.derived.questions import QUESTIONS
 from threadwise.derived.registry import Registry
 from threadwise.derived.router import ROUTER
 from threadwise.derived.topics import TOPICS
-from threadwise.insights.people import expertise_of
+from threadwise.insights.people import Expertise, expertise_of
 from threadwise.posts import has_time_of_day
 from threadwise.routing.live.adviser import Adviser
 from threadwise.services.activity import Activities
@@ -89,9 +89,11 @@ class Standings:
         records = self._records(self._posts({*active["user"], *experts["user"]}).filter(topic=topic))
         threads = self.labels.with_topics(self.derived.get(QUESTIONS), "id").filter(topic=topic).height
         records = self.labels.with_names(records.drop("topic"))
-        return TopicPeople(
-            threads, *(users.join(records, on="user", maintain_order="left") for users in (active, experts))
+        active, experts = (
+            users.join(records, on="user", maintain_order="left") for users in (active, experts)
         )
+        # The ranking also reads replies in the categories that are not for questions.
+        return TopicPeople(threads, active, experts.filter(pl.col("expertise") != Expertise.no_answers.value))
 
     def _posts(self, users: Collection[str]) -> pl.DataFrame:
         posts = self.store.posts_by(users, ["id", "parent_id", "author", "created", "score", "accepted"])

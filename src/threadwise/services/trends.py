@@ -10,7 +10,7 @@ import polars as pl
 from threadwise.derived.registry import Registry
 from threadwise.derived.topics import TOPICS
 from threadwise.errors import ThreadwiseError
-from threadwise.period import Period
+from threadwise.period import Period, add_months, midnight
 from threadwise.posts import IS_QUESTION, TimeLike, between
 from threadwise.services.labels import Labels, topic_index
 from threadwise.services.topics import Topics
@@ -78,8 +78,8 @@ class Trends:
     ) -> pl.DataFrame:
         """Each topic's `trend` lately (rising, falling or empty), its `early` and `late` share of threads.
 
-        `early_threads` were asked from `since` and before `split`, and `late_threads` from then and before
-        `until`. Given `since`, the last third of the dates is compared with the rest.
+        It had `early_threads` of `all_early` from `since` and before `split`, and `late_threads` of
+        `all_late` from then and before `until`. Given `since`, the last third of the dates is the late part.
         """
         model = self._derived.get(TOPICS).model
         posts = self._chosen_posts(model, user, since, until).sort("posted", maintain_order=True)
@@ -96,6 +96,9 @@ class Trends:
         threads = model.posts.filter(IS_QUESTION, between("posted", None, period.until))
         least = period.days - _CALENDAR_SLACK_DAYS
         compared = Compared.lately(threads["posted"], model.topic_count, period.last, least)
+        if period.months and threads.height and abs(compared.late.days - period.days) <= _CALENDAR_SLACK_DAYS:
+            first = max(add_months(period.since, -2 * period.months), midnight(threads["posted"].sort()[0]))
+            compared = Compared(Period(min(first, period.since), period.since), period)
         return self._labels.numbered(find_trends(threads, model.topic_count, compared))
 
     def topic_outlook(self, days: int | None = None) -> Outlook:

@@ -63,6 +63,9 @@ class Mover(OfTopic):
     p_value: float
     early_threads: int
     late_threads: int
+    all_early: int
+    """The early threads of every topic."""
+    all_late: int
     since: datetime
     split: datetime
     until: datetime
