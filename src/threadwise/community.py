@@ -100,7 +100,7 @@ class Community:
             labels := Labels(store, derived),
             statuses := Statuses(store, derived),
             categories := Categories(store, derived, statuses),
-            activities := Activities(store, labels, statuses, categories),
+            activities := Activities(store, derived, labels, statuses, categories),
             fitting := Fitting(store, derived),
             privacy := Privacy(store, derived, fitting),
             topics := Topics(store, derived, labels, statuses),

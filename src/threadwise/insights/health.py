@@ -16,6 +16,8 @@ _WIDTHS = (30, 90, 180, 365)
 # Standard errors. Chance alone passes this about once in 160 tries, and a report makes some dozens.
 BEYOND_NOISE = 2.5
 LEAST_GAP = 0.1
+# The first few questions are strays if a silence follows, in which thirty would usually have been asked.
+_LEAST_SILENCE, _SILENT_PACES = timedelta(14), 3
 
 
 class FindingKind(StrEnum):
@@ -86,6 +88,17 @@ def in_window(column: str, end: datetime, days: int) -> pl.Expr:
 def covers(oldest: datetime, now: datetime, days: int) -> bool:
     """Whether history reaches back about this far. A window that it only partly fills would look quiet."""
     return now - oldest >= timedelta(days) * 0.97
+
+
+def start_of_history(asked: pl.Series) -> datetime | None:
+    """From the questions' times, in order. Strays from before an export's first day would pass for growth."""
+    if len(asked) < ENOUGH + LEAST:
+        return None
+    pace = asked.diff(LEAST).drop_nulls().sort()
+    silence = max(_LEAST_SILENCE, _SILENT_PACES * pace[len(pace) // 2])
+    first = asked.head(max(LEAST, len(asked) // 100) + 1)
+    start: datetime = first.filter((first.diff() > silence).fill_null(True))[-1]
+    return start
 
 
 @dataclass(frozen=True)

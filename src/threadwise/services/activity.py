@@ -4,9 +4,11 @@ from datetime import datetime, timedelta
 
 import polars as pl
 
+from threadwise.derived.questions import QUESTIONS
+from threadwise.derived.registry import Registry
 from threadwise.errors import ThreadwiseError
 from threadwise.insights.activity import Activity
-from threadwise.insights.health import Examination
+from threadwise.insights.health import Examination, start_of_history
 from threadwise.posts import has_time_of_day
 from threadwise.services.categories import Categories
 from threadwise.services.labels import Labels
@@ -15,7 +17,10 @@ from threadwise.store.database import Store
 
 
 class Activities:
-    def __init__(self, store: Store, labels: Labels, statuses: Statuses, categories: Categories) -> None:
+    def __init__(
+        self, store: Store, derived: Registry, labels: Labels, statuses: Statuses, categories: Categories
+    ) -> None:
+        self._derived = derived
         self._store, self._labels, self._statuses, self._categories = store, labels, statuses, categories
 
     def of(self, threads: pl.Series, now: datetime) -> Activity:
@@ -38,9 +43,11 @@ class Activities:
         oldest = self._store.oldest() or now
         if now < oldest:
             raise ThreadwiseError(f"There are no posts by then. The first is from {oldest:%F}.")
+        start = self._derived.memo("start", lambda: start_of_history(self._derived.get(QUESTIONS)["created"]))
+        start = start if start and start <= now else oldest
         activity = self.posted_in(now, days)
         threads = self._labels.with_topics(activity.threads).with_columns(all=True)
         answers = activity.answers.join(threads.select("thread", "all", "category", "topic"), on="thread")
         is_daily = threads.height and not has_time_of_day(pl.concat([threads["asked"], answers["posted"]]))
         unit = timedelta(days=1) if is_daily else timedelta(hours=1)
-        return Examination(threads.filter("is_question"), answers, oldest, now, unit)
+        return Examination(threads.filter("is_question"), answers, start, now, unit)

@@ -4,6 +4,8 @@ from contextlib import ExitStack
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.web.pages.troubled import troubled_posts
+from threadwise.community import Community
 from threadwise.web.pages.filters import address
 
 # The first chart may wait for Vega's bundle to be built.
@@ -52,6 +54,15 @@ def window(chromium):
 def browse(serve, window):
     """A tab on a community's overview. In this order the tab closes first, so no late request is refused."""
     return lambda community, **options: window(str(serve(community).base_url), **options)
+
+
+@pytest.fixture(scope="session")
+def troubled(tmp_path_factory):
+    """A fitted forum with every kind of finding, for tests that change no post."""
+    community = Community(tmp_path_factory.mktemp("troubled"))
+    community.import_(troubled_posts())
+    community.fit(topics=3, sweeps=10)
+    return community
 
 
 @pytest.fixture
