@@ -22,7 +22,7 @@ _SUBJECTS = {
 
 def _answerer(category, day, chance):
     if category == "Garden":
-        return "zq-lone" if day > 180 or chance.random() < 0.55 else None
+        return "zq-lone" if day > 180 or chance.random() < 0.5 else None
     if category == "Heating" and day < 30 and chance.random() < 0.85:
         return None
     if day > 200 and chance.random() < 0.7:
@@ -36,7 +36,7 @@ def troubled_posts():
     chance, posts = random.Random(0), []
     for day in range(560):
         heating = 1 if day < 30 else 0.5 if day < 90 else 0.1
-        rates = {"Heating": heating, "Bikes": 0.35 if day < 370 else 1.3, "Garden": 0.15}
+        rates = {"Heating": heating, "Bikes": 0.35 if day < 370 else 1.3, "Garden": 0.2}
         for category, (title, words) in _SUBJECTS.items():
             for _ in range(int(rates[category] + chance.random())):
                 id, asked = f"zq-{len(posts)}", END - timedelta(day, hours=chance.uniform(3, 20))
