@@ -9,6 +9,7 @@ from threadwise.derived.kinds import KINDS
 from threadwise.derived.registry import Registry
 from threadwise.services.accuracy import KeptAccuracy
 from threadwise.services.activity import Activities
+from threadwise.services.arranging import Arranging
 from threadwise.services.asks import Asks
 from threadwise.services.backtests import Backtests
 from threadwise.services.backups import Backups
@@ -122,6 +123,7 @@ class Community:
             drafting := Drafting(store, clock, labels, activities, queues, similar, recurring),
             outboxes := Outboxes(store, labels),
             sample := Sample(store, fitting),
+            Arranging(store, derived),
             Backups(store, privacy),
             Exporting(store, derived),
             Faqs(store, derived, labels, recurring),
@@ -267,7 +269,12 @@ class Community:
     topics = _reads(Topics.topics)
     topic = _reads(Topics.topic)
     topics_of = _reads(Topics.topics_of)
-    rename_topic = _does(Topics.rename_topic)
+    rename_topic = _does(Arranging.rename_topic)
+    merge_topics = _does(Arranging.merge_topics)
+    hide_topic = _does(Arranging.hide_topic)
+    restore_topic = _does(Arranging.restore_topic)
+    set_aside_topics = _reads(Arranging.set_aside_topics)
+    topic_numbering = _reads(Arranging.topic_numbering)
     trends = _reads(Trends.trends)
     movers = _reads(Trends.movers)
     topic_outlook = _reads(Trends.topic_outlook)

@@ -120,13 +120,19 @@ def test_the_model_is_the_local_one_even_when_workers_are_killed(cluster, commun
     assert_same_model(community, local)
 
     with interrupting("Fitting topics", 4, workers[0].kill):
-        community.fit(cluster=cluster.address, **SETTINGS)
+        community.fit(cluster=cluster.address, fresh=True, **SETTINGS)
     assert_same_model(community, local)
 
     cluster.add_workers(2)
     with interrupting("Reading words", 2, workers[1].kill):
-        community.fit(cluster=cluster.address, **SETTINGS)
+        community.fit(cluster=cluster.address, fresh=True, **SETTINGS)
     assert_same_model(community, local)
+
+    here = Community(shutil.copytree(local.folder, community.folder.with_name("here")))
+    for one, where in ((community, cluster.address), (here, None)):
+        one.store.add(sample_posts().head(1_700))
+        assert one.fit(cluster=where, **SETTINGS).start == "continued"
+    assert_same_model(community, here)
 
 
 def test_a_fit_resumes_after_its_scheduler_is_lost(cluster, community, local, monkeypatch):

@@ -17,6 +17,7 @@ from threadwise.store.erasures import Erasures
 from threadwise.store.merging import Tally
 from threadwise.store.pulling import Pull
 from threadwise.store.sources import Remembered
+from threadwise.store.topics import Arrangement
 from threadwise.text.markup import read_body
 from threadwise.text.quotations import blocks, phrases
 
@@ -62,7 +63,7 @@ def test_no_file_holds_a_trace_and_the_community_still_works(fitted):
     store.add(POSTS.with_columns(body=pl.col("body") + " Edited."))
     fitted.exclude(USER)
     fitted.label("r1", True)
-    store.settings.name_topic("Theirs", [MARKER, f"{MARKER}tag", "restart"])
+    store.topics.arrange(Arrangement({"Theirs": None}, {"Theirs": [MARKER, f"{MARKER}tag", "restart"]}))
     for user in (USER, "other"):
         fitted.mark_asked("q1", user)
     elsewhere = Store(folder)

@@ -56,8 +56,10 @@ def test_its_models_serve_with_no_fit_and_a_refit_keeps_their_options(folder, fa
     assert community.is_fitted() and community.topics()["label"].to_list() == facts["topics"]
     assert [one.user for one in community.route("Why does my chain skip?", n=3).users] == facts["routed"][:3]
     assert len(community.sort("1")) == len(community.sort("1", "nb")) > 0
-    community.refit()
-    assert community.topics()["label"].to_list() == facts["topics"]
+    before = community.threads()["id", "topic"]
+    assert community.refit().start == "continued" and community.threads()["id", "topic"].equals(before)
+    kept = [label == was for label, was in zip(community.topics()["label"], facts["topics"], strict=True)]
+    assert kept == [", " not in label for label in facts["topics"]] and any(kept)
     assert not (folder / "models" / "topics.safetensors").exists()
 
 

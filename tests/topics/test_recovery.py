@@ -1,5 +1,6 @@
 """Plant topics, experts and trends, and demand them back."""
 
+from dataclasses import replace
 from datetime import timedelta
 
 import numpy as np
@@ -101,7 +102,7 @@ def trends_found(model):
 
 def test_real_topics_are_coherent_and_of_useful_size(urho3d):
     model = fit_topics(urho3d, TopicSettings())
-    top = top_items(model.word_counts)
+    top = top_items(model.word_counts, contrast=model.contrast)
     assert npmi(top, urho3d.words).mean() > 0.28
     assert diversity(top) > 0.82
     assert model.sizes[0] < 0.15 * len(urho3d)
@@ -114,6 +115,6 @@ def test_shuffled_thread_dates_seldom_give_a_trend(urho3d):
     asked = urho3d.posts.unique("thread").sort("thread")["asked"]
     for seed in range(10):
         moved = urho3d.posts["posted"] - urho3d.posts["asked"] + asked.shuffle(seed).gather(threads)
-        shuffled = Corpus(urho3d.posts.with_columns(posted=moved), urho3d.encoder, urho3d.words, urho3d.tags)
+        shuffled = replace(urho3d, posts=urho3d.posts.with_columns(posted=moved))
         reported += trends_found(fit_topics(shuffled, TopicSettings(seed=seed))) > 0
     assert reported <= 1

@@ -68,7 +68,7 @@ class Twin:
         )
         if self.users[post] is not None:
             own = [self.levels[peer] for peer in peers if self.users[peer] == self.users[post]]
-            weight += math.log(len(own) + priors.interest)
+            weight += math.log(len(own) + priors.habit)
             if self.levels[post] >= 0:
                 scored = [level for level in own if level >= 0]
                 weight += log_bag([self.levels[post]], scored, [priors.level] * self.settings.levels)

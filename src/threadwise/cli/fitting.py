@@ -19,6 +19,7 @@ from threadwise.cli.options import (
     open_community,
 )
 from threadwise.cli.output import print_json, print_line, print_record, print_table, say
+from threadwise.present.refits import refit_lines
 from threadwise.present.words import ago
 
 if TYPE_CHECKING:
@@ -47,7 +48,12 @@ def fit(
     preset: Annotated[
         str, typer.Option(metavar="NAME", help="default, or paper for the paper's exact sampler and priors.")
     ] = "default",
-    seed: Annotated[int, typer.Option(help="One seed gives one model, at any number of threads.")] = 0,
+    seed: Annotated[
+        int, typer.Option(help="One seed and history of fits give one model, at any number of threads.")
+    ] = 0,
+    fresh: Annotated[
+        bool, typer.Option("--fresh", help="Start over, with new numbers for the topics.")
+    ] = False,
     threads: Annotated[int | None, typer.Option(min=1, help="By default, one a core.")] = None,
     cluster: ClusterOption = None,
     since: SinceOption = None,
@@ -64,7 +70,7 @@ def fit(
     ] = None,
     format: FormatOption = Format.table,
 ) -> None:
-    """Fit the topics, the router and the reply sorter.
+    """Fit the topics, the router and the reply sorter. Topics continue from the last fit.
 
     Example: threadwise fit --topics 40 --since 2023-01-01
     """
@@ -77,6 +83,7 @@ def fit(
         min_posts=min_posts,
         sweeps=sweeps,
         seed=seed,
+        fresh=fresh,
         threads=threads,
         cluster=cluster,
         since=since,
@@ -95,10 +102,16 @@ def fit_and_report(fitting: Callable[[], "FitReport"], format: Format = Format.t
         f"Fitted {report.topics} topics to {report.posts:,} posts in {seconds:.1f} s "
         f"({report.words:,} words, language {report.language}, {report.sweeps} sweeps)."
     )
-    for note in report.notes:
+    for note in report.notes + refit_lines(
+        report.start, report.changes, report.unplaced_names, report.dropped_choices
+    ):
         say(note)
-    if format is not Format.table:
-        print_record(vars(report), format)
+    if format is Format.json:
+        print_json(report)
+    elif format is Format.csv:
+        print_record(
+            vars(report) | {"changes": [f"{one.kind} {one.topic}" for one in report.changes]}, format
+        )
 
 
 @commands.command()

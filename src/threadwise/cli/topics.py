@@ -21,6 +21,8 @@ from threadwise.errors import ThreadwiseError
 if TYPE_CHECKING:
     import polars as pl
 
+    from threadwise.community import Community
+
 commands = typer.Typer()
 
 TimezoneOption = Annotated[
@@ -36,6 +38,16 @@ def topics(
         int | None, typer.Argument(metavar="[N]", help="One topic, with its users and threads.")
     ] = None,
     name: Annotated[str | None, typer.Option(help="Rename topic N. An empty name takes it back.")] = None,
+    merge_into: Annotated[
+        int | None, typer.Option(metavar="M", help="Show topic N as part of topic M.")
+    ] = None,
+    hide: Annotated[bool, typer.Option("--hide", help="Leave topic N out of lists and findings.")] = False,
+    restore: Annotated[
+        bool, typer.Option("--restore", help="Undo the hiding or merging of topic N.")
+    ] = False,
+    set_aside: Annotated[
+        bool, typer.Option("--set-aside", help="List the hidden and merged topics.")
+    ] = False,
     of: Annotated[str | None, typer.Option(metavar="TEXT", help="Show the topics of this text.")] = None,
     folder: FolderOption = DEFAULT_FOLDER,
     format: FormatOption = Format.table,
@@ -45,11 +57,16 @@ def topics(
     Example: threadwise topics 3
     """
     community = open_community(folder)
-    if name is not None:
+    if hide + restore + (merge_into is not None) > 1:
+        raise ThreadwiseError("Give only one of --merge-into, --hide and --restore.")
+    if name is not None or hide or restore or merge_into is not None:
         if number is None:
-            raise ThreadwiseError("Say which topic to rename, as in `threadwise topics 3 --name Billing`.")
-        community.rename_topic(number, name)
-    if of is not None:
+            raise ThreadwiseError("Say which topic to change, as in `threadwise topics 3 --name Billing`.")
+        _change_topic(community, number, name, merge_into, hide, restore)
+        number = merge_into or number
+    if hide or set_aside:
+        print_frame(community.set_aside_topics(), format)
+    elif of is not None:
         found = community.topics_of(of)
         print_frame(found, format)
         if found.is_empty():
@@ -76,12 +93,30 @@ def topics(
         print_frame(topic.threads.drop("url"), format, "Typical threads")
 
 
+def _change_topic(
+    community: "Community", number: int, name: str | None, into: int | None, hide: bool, restore: bool
+) -> None:
+    """The name goes to the topic that a merge leaves."""
+    if restore:
+        community.restore_topic(number)
+    if into is not None:
+        community.merge_topics(number, into)
+        say(
+            f"Topic {number} is now part of topic {into}. `threadwise topics {number} --restore` undoes that."
+        )
+    if name is not None:
+        community.rename_topic(into or number, name)
+    if hide:
+        community.hide_topic(number)
+        say(f"Topic {number} is hidden. `threadwise topics {number} --restore` undoes that.")
+
+
 def print_topics(table: "pl.DataFrame") -> None:
-    rows = []
-    for number, label, posts, words, tags in table.rows():
-        name = "" if label == ", ".join((words or tags)[:3]) else f"{label}: "
-        rows.append((number, posts, name + " ".join(words[:8]), tags[:3]))
-    print_table(["topic", "posts", "words", "tags"], rows)
+    rows = [
+        (number, posts, label, " ".join(words[:6]), tags[:2])
+        for number, label, posts, words, tags in table.rows()
+    ]
+    print_table(["topic", "posts", "label", "words", "tags"], rows)
 
 
 @commands.command()

@@ -10,6 +10,7 @@ from threadwise.errors import ThreadwiseError
 from threadwise.posts import SCHEMA, TimeLike, between, in_threads, to_time
 from threadwise.store.catalogue import Generation
 from threadwise.store.database import Store
+from threadwise.store.lineage import Lineage
 from threadwise.topics.corpus import Corpus
 from threadwise.topics.settings import TopicSettings
 
@@ -59,6 +60,8 @@ class Fit:
     options: FitOptions
     threads: int | None = None
     cluster: str | None = None
+    # What the topics go on from, unless they start over.
+    lineage: Lineage | None = None
     made: dict[str, Any] = field(default_factory=dict)
     # What the user should know of each model.
     notes: list[str] = field(default_factory=list)

@@ -54,6 +54,10 @@ class Kind(Generic[Value]):
         """Its value after these changes, or None to be built again."""
         return value
 
+    def as_arranged(self, derived: Derived, value: Value, arrangement: str) -> Value:
+        """What readers get, given how people have arranged the topics. `arrangement` changes with that."""
+        return value
+
     def is_worth_saving(self, value: Value) -> bool:
         """Asked of a value that has just been built or extended."""
         return False

@@ -69,7 +69,7 @@ class Registry:
                 if value is not held.value and held.last_change == self._generation.last_change:
                     held.value = value
                     self._offer(kind, held)
-                return value
+                return kind.as_arranged(self, value, self._generation.arrangement)
 
         return self.read(extended)
 
@@ -80,10 +80,10 @@ class Registry:
                 raise _SupersededError
 
     def version(self) -> tuple[int, Hashable]:
-        """The last change, and a value that differs once a fit or an erasure has ended."""
+        """The last change, and a value that differs after a fit, an erasure or a change to a topic."""
         now = self.read(lambda: self._generation)
         models = [now.entries.get(kind.name) for kind in self.kinds if kind.is_model]
-        return now.last_change, (now.epoch, *models)
+        return now.last_change, (now.epoch, now.arrangement, *models)
 
     def memo(self, key: Hashable, compute: Callable[[], Value]) -> Value:
         """A result that rests on all the posts or on the time, kept until a post or a model changes."""

@@ -1,6 +1,7 @@
 """The topic model, with a topic for every post since it was fitted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -12,9 +13,13 @@ from threadwise.release import build
 from threadwise.state import State
 from threadwise.store import checkpoints
 from threadwise.store.database import Changes, Store
+from threadwise.topics.arranging import arranged
 from threadwise.topics.corpus import Corpus
 from threadwise.topics.model import TopicModel
 from threadwise.topics.users import UserTopics
+
+if TYPE_CHECKING:
+    from threadwise.topics.continuing import Earlier
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,14 @@ class FittedTopics:
     users: UserTopics
     # Their --since and --until hold for later posts too.
     options: FitOptions
+    # The model before people named, merged or hid any of it.
+    unarranged: TopicModel | None = None
+    # The latest of its arranged forms, by arrangement.
+    views: dict[str, "FittedTopics"] = field(default_factory=dict, compare=False, repr=False)
+
+    @property
+    def as_fitted(self) -> TopicModel:
+        return self.unarranged or self.model
 
     @property
     def model(self) -> TopicModel:
@@ -47,14 +60,23 @@ class _Topics(Kind[FittedTopics]):
 
         with connect(fit.cluster) as machines:
             with store.snapshot():
-                identity = repr((build(), fit.start.epoch, store.last_change(), options.to_json()))
+                earlier = _earlier(fit)
+                earlier_fit = earlier and (store.settings.last_fit(), sorted(earlier.pinned))
+                identity = repr(
+                    (build(), fit.start.epoch, store.last_change(), options.to_json(), earlier_fit)
+                )
                 has_text = "body" in fit.posts.columns
                 fit.corpus = Corpus.learn(
                     fit.posts, None if has_text else texts, machines.map if machines else map
                 )
             progress = checkpoints.CheckpointFile(store.folder, identity)
             model = fit_topics(
-                fit.corpus, options.settings, fit.threads, machines=machines, checkpoints=progress
+                fit.corpus,
+                options.settings,
+                fit.threads,
+                earlier=earlier,
+                machines=machines,
+                checkpoints=progress,
             )
         if progress.resumed_at:
             fit.notes.append(f"Resumed an interrupted fit after sweep {progress.resumed_at}.")
@@ -70,8 +92,15 @@ class _Topics(Kind[FittedTopics]):
         updated = model.updated(posts, changed, pl.col("thread").is_in(threads))
         return FittedTopics(UserTopics(updated), value.options)
 
+    def as_arranged(self, derived: Derived, value: FittedTopics, arrangement: str) -> FittedTopics:
+        if arrangement not in value.views:
+            model = arranged(value.model, derived.store.topics.arrangement())
+            value.views.clear()
+            value.views[arrangement] = FittedTopics(UserTopics(model), value.options, value.model)
+        return value.views[arrangement]
+
     def to_state(self, value: FittedTopics) -> State:
-        return value.model.to_state() | {"options": value.options.to_json()}
+        return value.as_fitted.to_state() | {"options": value.options.to_json()}
 
     def from_state(self, derived: Derived, state: State) -> FittedTopics:
         return FittedTopics(UserTopics(TopicModel.from_state(state)), FitOptions.from_json(state["options"]))
@@ -81,3 +110,14 @@ class _Topics(Kind[FittedTopics]):
 
 
 TOPICS = _Topics()
+
+
+def _earlier(fit: Fit) -> "Earlier | None":
+    from threadwise.topics.continuing import Earlier
+
+    if (last := fit.lineage) is None:
+        return None
+    chosen, is_current = fit.store.topics.arrangement(), last.last_change == fit.start.last_change
+    return Earlier(
+        last.placements, last.numbers, last.retired, last.labels, chosen.topics, chosen.hidden, is_current
+    )

@@ -82,7 +82,7 @@ def judge_model(sample: TopicSample, model: str, settings: TopicSettings) -> dic
     started = time.perf_counter()
     tables = FITTERS[model](sample.training, settings)
     seconds = time.perf_counter() - started
-    top_words = top_items(tables.word_counts)
+    top_words = top_items(tables.word_counts, contrast=tables.contrast)
     return {
         "perplexity": perplexity(tables, sample.held_out),
         "npmi": float(npmi(top_words, sample.training.words).mean()),
@@ -96,7 +96,8 @@ def judge_model(sample: TopicSample, model: str, settings: TopicSettings) -> dic
 def perplexity(tables: TopicTables, posts: Corpus) -> float:
     """Equations 10 and 11, for posts by the model's users. A per-word model mixes topics at each word."""
     users = posts.posts["author"].replace_strict(tables.users, range(len(tables.users))).to_numpy()
-    words, probabilities = posts.words, tables.word_probabilities
+    words = posts.words
+    probabilities = tables.word_probabilities if tables.word_chances is None else tables.word_chances
     chunks = np.array_split(
         np.arange(len(posts)), len(words.items) * probabilities.shape[1] // _CELLS_AT_ONCE + 1
     )

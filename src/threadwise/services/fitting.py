@@ -12,10 +12,10 @@ from threadwise.derived.topics import TOPICS
 from threadwise.derived.vectors import fetch_for
 from threadwise.errors import NotFittedError, ThreadwiseError
 from threadwise.posts import TimeLike
+from threadwise.services.succession import Start, Succession, TopicChange, hand_on, lineage_for, number_names
 from threadwise.store import checkpoints
 from threadwise.store.database import Store
 from threadwise.store.rows import from_milliseconds
-from threadwise.topics.naming import match_names, signatures
 from threadwise.topics.settings import Preset, TimeBin, TopicSettings
 
 
@@ -32,6 +32,12 @@ class FitReport:
     language: str
     # One line for each of the other models.
     notes: list[str]
+    # Whether the topics continue from the last fit or, if not, why.
+    start: Start
+    changes: list[TopicChange]
+    # Given names that fit no topic now, and how many merges and hidings were dropped for the same reason.
+    unplaced_names: list[str]
+    dropped_choices: int
 
 
 @dataclass(frozen=True)
@@ -62,24 +68,23 @@ class Fitting:
         embeddings: bool = False,
         vectors: bool | None = None,
         cluster: str | None = None,
+        fresh: bool = False,
     ) -> FitReport:
         """Fit the topic model, the router and the reply sorter. Until it ends, the old ones stay in use.
 
+        With the options of the last fit, topics continue from it and keep their numbers, unless `fresh`.
         `vectors=False` has questions compared by words alone, with nothing downloaded, until it is set again.
         """
         settings = TopicSettings(preset, topics, levels, time_bin, min_posts, sweeps, seed)
         if vectors is None:
             vectors = FitOptions.from_json(self._store.settings.fit_options()).vectors
-        fit = self._start(FitOptions(settings, since, until, embeddings, vectors), threads, cluster)
-        fetch_for(fit)
-        return self._fit(fit)
+        return self._fit(
+            FitOptions(settings, since, until, embeddings, vectors), threads, cluster, is_fresh=fresh
+        )
 
     def refit(self) -> FitReport:
         """Fit again, with the options of the last fit. It yields to any fit that ends while it runs."""
-        settings = self._store.settings
-        with self._store.snapshot():
-            earlier, fit = settings.last_fit(), self._start(FitOptions.from_json(settings.fit_options()))
-        return self._fit(fit, yields_unless=[earlier])
+        return self._fit(None)
 
     def fit_replies(self, *, embeddings: bool = False) -> str:
         """Fit the reply models alone, as after labelling, and say what they learned from.
@@ -121,25 +126,39 @@ class Fitting:
             raise ThreadwiseError(f"{self._store.folder} cannot be written. Check the folder's permissions.")
         return Fit(self._store, self._store.catalogue.generation(), options, threads, cluster)
 
-    def _fit(self, fit: Fit, yields_unless: list[str | None] | None = None) -> FitReport:
-        """With `yields_unless`, it is kept only if that is still the last fit to have ended."""
-        settings = self._store.settings
+    def _fit(
+        self,
+        options: FitOptions | None,
+        threads: int | None = None,
+        cluster: str | None = None,
+        is_fresh: bool = False,
+    ) -> FitReport:
+        """With no `options` it has those of the last fit, and is kept only if that is still the last."""
+        store, settings, ends = self._store, self._store.settings, list[Succession]()
+        with store.snapshot():
+            began_after = settings.last_fit()
+            fit = self._start(options or FitOptions.from_json(settings.fit_options()), threads, cluster)
+            fit.lineage = None if is_fresh else lineage_for(store, fit.options)
+        if options:
+            fetch_for(fit)
+        number_names(store, self._derived)
 
         def finish() -> None:
-            if yields_unless is not None and settings.last_fit() not in yields_unless:
+            if options is None and settings.last_fit() != began_after:
                 raise OvertakenError("Another fit ended while this one ran, and was kept in its place.")
+            ends.append(hand_on(fit, began_after, is_fresh))
             settings.set_fit_options(fit.options.to_json())
-            # Names follow their topics as these drift from fit to fit.
-            model = TOPICS.made_in(fit).model
-            if names := match_names(model, settings.topic_names()):
-                known_by = signatures(model)
-                for topic, name in names.items():
-                    settings.name_topic(name, known_by[topic])
 
         self._derived.fit(fit, self._derived.kinds, finish)
         checkpoints.discard(self._store.folder)
         model = TOPICS.made_in(fit).model
         words = model.encoder.vocabulary
         return FitReport(
-            model.posts.height, model.topic_count, model.sweeps, len(words), words.language, fit.notes
+            model.posts.height,
+            len(model.shown),
+            model.sweeps,
+            len(words),
+            words.language,
+            fit.notes,
+            **vars(ends[0]),
         )

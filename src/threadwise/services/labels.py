@@ -11,7 +11,6 @@ from threadwise.store.database import Store
 from threadwise.text.markup import read_body
 from threadwise.threads.bots import is_bot
 from threadwise.topics.model import TopicModel
-from threadwise.topics.naming import labels, match_names
 
 _TITLE_FROM_BODY = 80
 
@@ -28,16 +27,17 @@ class Labels:
             return None
 
     def topic_labels(self) -> dict[int, str]:
-        """By topic, from 1."""
+        """Of the topics that are shown, by their numbers from 1."""
         if (model := self.topic_model()) is None:
             return {}
-        return dict(enumerate(labels(model, match_names(model, self._store.settings.topic_names())), 1))
+        return {topic + 1: model.labels[topic] for topic in model.shown}
 
     def with_topics(self, frame: pl.DataFrame, thread: str = "thread") -> pl.DataFrame:
-        """With the `topic`, from 1, of each thread's question."""
+        """With the `topic`, from 1, of each thread's question, or none where that is hidden."""
         if frame.is_empty() or (model := self.topic_model()) is None:
             return frame.with_columns(topic=pl.lit(None, pl.Int64))
-        topics = model.posts.select(pl.col("id").alias(thread), topic=pl.col("topic").cast(pl.Int64) + 1)
+        posts = model.posts.filter(pl.col("topic").is_in(model.shown)) if model.hidden else model.posts
+        topics = posts.select(pl.col("id").alias(thread), topic=pl.col("topic").cast(pl.Int64) + 1)
         return frame.join(topics, on=thread, how="left", maintain_order="left")
 
     def with_labels(self, frame: pl.DataFrame) -> pl.DataFrame:
@@ -46,8 +46,12 @@ class Labels:
         return _inserted(frame, "topic", label.alias("label"))
 
     def numbered(self, frame: pl.DataFrame) -> pl.DataFrame:
-        """A frame whose `topic` counts from 0, as users see it: first, from 1, and with its `label`."""
-        return self.with_labels(frame.select(pl.col("topic").cast(pl.Int64) + 1, pl.exclude("topic")))
+        """A frame whose `topic` counts from 0, as users see it: first, from 1, and with its `label`.
+
+        The rows of topics that are hidden or gone are left out.
+        """
+        numbered = frame.select(pl.col("topic").cast(pl.Int64) + 1, pl.exclude("topic"))
+        return self.with_labels(numbered).filter(pl.col("label").is_not_null() | pl.col("topic").is_null())
 
     def with_names(self, frame: pl.DataFrame) -> pl.DataFrame:
         """With each `user`'s `name` after it, where the source gave one."""
@@ -75,6 +79,12 @@ class Labels:
 def topic_index(model: TopicModel, topic: int) -> int:
     if not 1 <= topic <= model.topic_count:
         raise NotFoundError(f"There is no topic {topic}. They run from 1 to {model.topic_count}.")
+    if (into := model.merged.get(topic - 1)) is not None:
+        raise NotFoundError(f"Topic {topic} has been merged into topic {into + 1}.")
+    if topic - 1 in model.hidden:
+        raise NotFoundError(f"Topic {topic} is hidden. Restore it to see it.")
+    if not model.is_live[topic - 1]:
+        raise NotFoundError(f"Topic {topic} is gone: a fit merged it into another, or left no post in it.")
     return topic - 1
 
 

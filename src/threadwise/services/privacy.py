@@ -9,6 +9,7 @@ from threadwise.errors import NotFoundError, ThreadwiseError
 from threadwise.posts import IS_QUESTION
 from threadwise.present.words import counted
 from threadwise.services.fitting import Fitting, OvertakenError
+from threadwise.services.succession import number_names
 from threadwise.store.database import Store
 from threadwise.store.users import listed
 
@@ -74,6 +75,7 @@ class Privacy:
     def forget(self, user: str, *, no_id: bool = False) -> Forgotten:
         """Erase a user's posts, name and traces for good, and refit. It is safe to repeat."""
         store, notes = self._store, []
+        number_names(store, self._derived)
         with store.transaction():
             found = self.footprint(user, no_id=no_id)
             if not found.is_erased:
@@ -99,10 +101,16 @@ class Privacy:
                 refitted = True
             except ThreadwiseError as error:
                 notes.append(f"The models were deleted, and could not be fitted again: {error}")
-        if named := store.settings.topic_names():
+        if not self._derived.models().get(TOPICS.name):
+            store.topics.erase_labels()
+        if store.topics.numbering() or store.topics.arrangement().names:
+            # The last fit's labels and the names' signatures were read from everyone's posts.
             known = self._known_words()
-            for name, words in named.items():
-                store.settings.name_topic(name, [word for word in words if word in known])
+            with store.transaction():
+                chosen = store.topics.arrangement()
+                for words in chosen.signatures.values():
+                    words[:] = [word for word in words if word in known]
+                store.topics.arrange(chosen)
             store.scrub()
         return refitted
 

@@ -90,7 +90,11 @@ class Routing:
             text, [tags] if isinstance(tags, str) else tags, asker, stored, now
         )
         skip = self._store.users.excluded() | present
-        index = None if topic is None else topic_index(self._derived.get(TOPICS).model, topic)
+        index, parts = None, None
+        if topic is not None:
+            model = self._derived.get(TOPICS).model
+            index = topic_index(model, topic)
+            parts = model.parts_of(index)
         by_subject = goal == "best" and not text.strip() and stored is None
 
         def advise() -> Advice:
@@ -98,7 +102,7 @@ class Routing:
                 return self._advice_of(method, goal, question, index, by_subject, n, skip, at is not None)
             adviser = Adviser(self._derived.get(ROUTER), now)
             if by_subject:
-                return Advice(adviser.experts(n, topic=index, tags=question.tags, skip=skip), [], [])
+                return Advice(adviser.experts(n, topic=parts, tags=question.tags, skip=skip), [], [])
             return adviser.advise(question, n, goal, skip=skip, similar=_SIMILAR_CONSIDERED)
 
         advice = advise()
@@ -186,7 +190,7 @@ class Routing:
 
         is_known = topic is not None or len(words.items) + len(tags.items) > 0
         main = int(shares.argmax()) if is_known else None
-        label = "" if main is None else self._labels.topic_labels()[main + 1]
+        label = "" if main is None else self._labels.topic_labels().get(main + 1, "")
         return topic_reasons.advice(users, ranking, goal, main, label, question.asked)
 
     def _check_has_answers(self) -> None:

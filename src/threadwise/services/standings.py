@@ -146,9 +146,9 @@ class Standings:
 
         def rank() -> pl.DataFrame:
             adviser = Adviser(self.derived.get(ROUTER), self.store.require_newest())
-            parts = []
-            for index in range(self.derived.get(TOPICS).model.topic_count):
-                users, records = adviser.topic_records(index)
+            model, parts = self.derived.get(TOPICS).model, []
+            for index in model.shown:
+                users, records = adviser.topic_records(model.parts_of(index))
                 has_votes = bool(records.votes.any() or records.accepted.any())
                 columns = [index + 1] * len(users), users, records.quality, [has_votes] * len(users)
                 parts.append(pl.DataFrame(dict(zip(_RANKS, columns, strict=True)), _RANKS))

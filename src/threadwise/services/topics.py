@@ -1,4 +1,4 @@
-"""The topics, their names, and who is active in each."""
+"""The topics, and who is active in each."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,16 +9,13 @@ import polars as pl
 
 from threadwise.derived.registry import Registry
 from threadwise.derived.topics import TOPICS
-from threadwise.errors import ThreadwiseError
 from threadwise.posts import IS_QUESTION
 from threadwise.routing.paper import best_first
 from threadwise.services.labels import Labels, topic_index
 from threadwise.services.statuses import Statuses
 from threadwise.store.database import Store
 from threadwise.topics.model import TopicModel
-from threadwise.topics.naming import match_names, signatures
 
-_LONGEST_NAME = 80
 _THREADS_COMPARED = 300
 
 
@@ -40,7 +37,7 @@ class Topics:
         self._store, self._derived, self._labels, self._statuses = store, derived, labels, statuses
 
     def topics(self) -> pl.DataFrame:
-        """Every topic, largest first: `topic`, `label`, `posts`, `words` and `tags`."""
+        """Every topic that is shown, by number: `topic`, `label`, `posts`, `words` and `tags`."""
         model = self._derived.get(TOPICS).model
         names = pl.List(pl.String)
         table = {
@@ -68,7 +65,7 @@ class Topics:
             }
         )
         return Topic(
-            **self.topics().row(index, named=True),
+            **self.topics().filter(topic=topic).row(0, named=True),
             users=self._labels.with_names(active.filter(pl.col("posts") > 0)),
             threads=self._typical_threads(users.model, index, n),
         )
@@ -81,22 +78,6 @@ class Topics:
         table = pl.DataFrame({"topic": range(model.topic_count), "probability": chances})
         likely = table.filter(pl.col("probability") >= 0.01, len(words.items) + len(known_tags.items) > 0)
         return self._labels.numbered(likely.sort("probability", descending=True))
-
-    def rename_topic(self, topic: int, name: str) -> None:
-        """Give a topic a name that follows it through refits. An empty name takes it back."""
-        model = self._derived.get(TOPICS).model
-        index, name = topic_index(model, topic), " ".join(name.split())
-        if len(name) > _LONGEST_NAME:
-            raise ThreadwiseError(f"A topic's name may have at most {_LONGEST_NAME} characters.")
-        settings = self._store.settings
-        with self._store.transaction():
-            names = match_names(model, settings.topic_names())
-            if taken := [other + 1 for other, given in names.items() if given == name and other != index]:
-                raise ThreadwiseError(f"Topic {taken[0]} is already called {name!r}. Choose another name.")
-            if index in names:
-                settings.unname_topic(names[index])
-            if name:
-                settings.name_topic(name, signatures(model)[index])
 
     def _typical_threads(self, model: TopicModel, index: int, n: int) -> pl.DataFrame:
         """Of the threads that keep to the topic, those whose titles are most particular to it."""

@@ -24,6 +24,8 @@ class Generation:
     last_change: int
     # By kind.
     entries: Mapping[str, Entry]
+    # Differs once a topic has been named, merged or hidden.
+    arrangement: str
 
 
 class Catalogue:
@@ -32,10 +34,11 @@ class Catalogue:
 
     def generation(self) -> Generation:
         rows = self._database.rows(
-            """SELECT epoch, last, kind, file, last_change, saved
+            """SELECT epoch, last, arrangement, kind, file, last_change, saved
             FROM community, changes LEFT JOIN saved_models ORDER BY kind"""
         )
-        return Generation(rows[0][0], rows[0][1], {row[2]: Entry(*row[3:]) for row in rows if row[2]})
+        epoch, last, arrangement = rows[0][:3]
+        return Generation(epoch, last, {row[3]: Entry(*row[4:]) for row in rows if row[3]}, arrangement)
 
     def enter(self, kind: str, file: str, last_change: int) -> None:
         row = kind, file, last_change, clock_milliseconds()

@@ -30,6 +30,7 @@ from threadwise.store.settings import Settings
 from threadwise.store.sites import Sites
 from threadwise.store.sources import Sources
 from threadwise.store.terms import Terms
+from threadwise.store.topics import TopicRecords
 from threadwise.store.users import Users
 from threadwise.store.webhook_log import WebhookLog
 
@@ -73,6 +74,7 @@ class Store:
         self.sites = Sites(database)
         self.sources = Sources(database)
         self.users = Users(database)
+        self.topics = TopicRecords(database)
         self.decisions = Decisions(database)
         self.roster = Roster(database)
         self.terms = Terms(database)

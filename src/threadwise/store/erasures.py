@@ -17,6 +17,7 @@ from threadwise.store.erased_digests import Trace, keep, known
 from threadwise.store.erased_quotations import ErasedQuotations
 from threadwise.store.renames import USER_TABLES
 from threadwise.store.rows import AMONG, as_json
+from threadwise.store.topics import TopicRecords
 
 _BLANKED = (
     *("author", "account", "author_name", "score", "accepted", "is_answer"),
@@ -160,6 +161,7 @@ class Erasures:
         change = next_change(database)
         self._quotations.note_stored(posts)
         self.erase_posts(posts, change)
+        TopicRecords(database).erase_posts(posts)
         database.execute("UPDATE community SET last_erasure = ?, epoch = ?", change, secrets.token_hex(8))
         database.execute("DELETE FROM saved_models")
         for name, cursor in database.rows("SELECT name, cursor FROM sources WHERE cursor NOT NULL"):

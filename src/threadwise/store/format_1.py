@@ -13,6 +13,7 @@ import polars as pl
 from threadwise.errors import NotFittedError
 from threadwise.posts import latest_believable, replies_are_all_answers
 from threadwise.sources.stack_exchange_rows import SITE as STACK_EXCHANGE
+from threadwise.store.lineage import Lineage
 from threadwise.store.model_files import SavedModel, read_model
 from threadwise.store.rows import (
     AMONG,
@@ -69,7 +70,9 @@ def _plain_rows(records: _Records) -> dict[str, list[tuple[Any, ...]]]:
         "categories": [
             (name, one["for_questions"], one["guessed"]) for name, one in records["question_category"].items()
         ],
-        "topic_names": [(name, _json(words)) for name, words in records["topic_name"].items()],
+        "topic_names (name, signature)": [
+            (name, _json(words)) for name, words in records["topic_name"].items()
+        ],
         "backtests": [(name, _json(result)) for name, result in records["backtest"].items()],
         "webhook_subjects": [(subject, seen.get(subject), gone.get(subject)) for subject in seen | gone],
         "webhook_sites": list(records["webhook_site"].items()),
@@ -125,6 +128,10 @@ def _adopt_models(connection: sqlite3.Connection, folder: Path) -> dict[str, Any
     topics, router = saved.get("topics"), saved.get("router")
     if topics and not _is_of_these_posts(connection, topics):
         return None
+    if topics:
+        fitted, count = topics.state["posts"], topics.state["settings"]["topics"]
+        lineage = Lineage("format 1", topics.last_change, count, [], [], fitted)
+        connection.execute("INSERT INTO topic_lineage VALUES (?, ?, ?, ?, ?, ?)", lineage.row)
     # The router was written just before the topics.
     if not (
         topics and router and router.last_change == topics.last_change and router.fitted <= topics.fitted

@@ -53,6 +53,7 @@ CREATE TABLE community (
     identity TEXT NOT NULL,        -- shared with its backups
     salt TEXT NOT NULL,            -- of every digest
     epoch TEXT NOT NULL,           -- changes when all that was derived must be dropped
+    arrangement TEXT NOT NULL DEFAULT '',  -- changes when a topic is named, merged or hidden
     last_erasure INTEGER NOT NULL DEFAULT 0,
     synthetic INTEGER NOT NULL DEFAULT 0,
     last_synced INTEGER            -- with a live site, by a fetch or a webhook
@@ -150,7 +151,13 @@ CREATE TABLE outbox (
 -- When sending first and last ran in each hour of the day.
 CREATE TABLE sending_hours (hour INTEGER PRIMARY KEY, first INTEGER NOT NULL, last INTEGER NOT NULL);
 CREATE TABLE categories (name TEXT PRIMARY KEY, for_questions INTEGER NOT NULL, guessed INTEGER NOT NULL);
-CREATE TABLE topic_names (name TEXT PRIMARY KEY, signature TEXT NOT NULL);
+CREATE TABLE topic_names (name TEXT PRIMARY KEY, signature TEXT NOT NULL, topic INTEGER);
+CREATE TABLE topic_choices (topic INTEGER PRIMARY KEY, hidden INTEGER NOT NULL, merged_into INTEGER);
+CREATE TABLE topic_lineage (
+    numbering TEXT NOT NULL, last_change INTEGER NOT NULL, numbers INTEGER NOT NULL, retired TEXT NOT NULL,
+    labels TEXT NOT NULL,
+    placements BLOB NOT NULL       -- an Arrow table of each post's id and topic
+);
 CREATE TABLE fit_options (options TEXT NOT NULL, fit TEXT NOT NULL);
 CREATE TABLE backtests (name TEXT PRIMARY KEY, result TEXT NOT NULL);
 

@@ -1,8 +1,7 @@
-"""How a community is set up: its categories, its topics' names, its fit's options and its last backtest."""
+"""How a community is set up: its categories, its fit's options and its last backtest."""
 
 import json
 import secrets
-from collections.abc import Sequence
 from typing import Any
 
 from threadwise.store.connections import Connections
@@ -29,17 +28,6 @@ class Settings:
     def guess_category(self, name: str, for_questions: bool) -> None:
         """A guess never replaces what was guessed or said before."""
         self._database.execute("INSERT OR IGNORE INTO categories VALUES (?, ?, true)", name, for_questions)
-
-    def topic_names(self) -> dict[str, list[str]]:
-        """Each name, with the words that its topic is known again by."""
-        rows = self._database.rows("SELECT name, signature FROM topic_names")
-        return {name: json.loads(signature) for name, signature in rows}
-
-    def name_topic(self, name: str, signature: Sequence[str]) -> None:
-        self._database.execute("REPLACE INTO topic_names VALUES (?, ?)", name, json.dumps(signature))
-
-    def unname_topic(self, name: str) -> None:
-        self._database.execute("DELETE FROM topic_names WHERE name = ?", name)
 
     def fit_options(self) -> dict[str, Any] | None:
         """What the last fit that ended was asked for. It outlasts the models."""

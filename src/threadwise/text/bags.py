@@ -15,7 +15,10 @@ _RUN = 100_000
 
 @dataclass(frozen=True)
 class Bags:
-    """Bag `n` is `items[starts[n]:starts[n + 1]]`, ascending, with an id repeated as often as it occurs."""
+    """Bag `n` is `items[starts[n]:starts[n + 1]]`, with an id repeated as often as it occurs.
+
+    It is ascending, unless it is said to be in the order of its text. Then `distinct` and `capped` must wait.
+    """
 
     starts: NDArray[np.int64]
     items: NDArray[np.int32]
@@ -35,6 +38,14 @@ class Bags:
             starts_of(np.concatenate([nothing, *(part.lengths for part in parts)])),
             np.concatenate([nothing, *(part.items for part in parts)]),
         )
+
+    @classmethod
+    def union(cls, parts: Sequence["Bags"]) -> "Bags":
+        """Bag by bag, the items of all of these."""
+        owners, items = (
+            np.concatenate(some) for some in zip(*((p.owners, p.items) for p in parts), strict=True)
+        )
+        return cls.from_pairs(owners, items, len(parts[0]))
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -62,6 +73,14 @@ class Bags:
             (np.bincount(run.items, minlength=alphabet) for run in self.runs()), np.zeros(alphabet, np.int64)
         )
 
+    def by_group(self, alphabet: int, groups: Ids, count: int) -> NDArray[np.int32]:
+        """(alphabet, count): how often each item occurs in the bags of each of their `groups`."""
+        table = np.zeros(alphabet * count, np.int32)
+        for place, run in enumerate(self.runs()):
+            cells = run.items * np.int64(count) + groups[place * _RUN + run.owners]
+            table += np.bincount(cells, minlength=len(table))
+        return table.reshape(alphabet, count)
+
     def take(self, bags: Ids) -> "Bags":
         if len(bags) > _RUN:
             return Bags.concatenate(
@@ -73,9 +92,25 @@ class Bags:
             starts, self.items[np.repeat(self.starts[bags] - starts[:-1], lengths) + np.arange(starts[-1])]
         )
 
-    def renumbered(self, new_ids: Ids) -> "Bags":
-        """The same bags with each item replaced by `new_ids[item]`, or dropped where that is negative."""
-        return Bags.from_pairs(self.owners, new_ids[self.items], len(self))
+    def only(self, kept: NDArray[np.bool_]) -> "Bags":
+        """The same bags with only these of `items`."""
+        places = np.flatnonzero(kept)
+        return Bags(places.searchsorted(self.starts), self.items[places])
+
+    def renumbered(self, new_ids: NDArray[np.int32]) -> "Bags":
+        """Each item replaced where it stands by `new_ids[item]`, or dropped where that is negative."""
+        items = new_ids[self.items]
+        return Bags(self.starts, items).only(items >= 0)
+
+    def joined(self, size: int) -> "Bags":
+        """Every `size` bags in a row as one."""
+        return Bags(self.starts[::size].copy(), self.items)
+
+    def sort(self) -> "Bags":
+        """Make each bag ascending, in place."""
+        for run in self.runs():
+            run.items[:] = np.sort(run.owners.astype(np.int64) << 32 | run.items)
+        return self
 
     def distinct(self) -> tuple["Bags", NDArray[np.int64]]:
         """The bags without repeats, and how often each remaining item occurred."""

@@ -73,10 +73,13 @@ def read_body(source: str | None) -> Body:
 
 def own_text(title: str | None, body: str | None) -> str:
     """All that a post's author wrote, code included: what its subject is read from."""
+    return "\n".join(own_sections(title, body)).removesuffix("\n")
+
+
+def own_sections(title: str | None, body: str | None) -> tuple[str, str, str]:
+    """The same as its title, its prose and its code."""
     parts = read_body(body and with_mentions_as(body, ""))
-    return "\n".join(
-        [_take_urls(title or "", []), parts.text, *(_take_urls(code, []) for code in parts.code)]
-    )
+    return _take_urls(title or "", []), parts.text, "\n".join(_take_urls(code, []) for code in parts.code)
 
 
 def _take_urls(text: str, into: list[str]) -> str:

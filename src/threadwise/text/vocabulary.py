@@ -30,7 +30,7 @@ class Forms(NamedTuple):
 
     forms: list[str]
     uses: NDArray[np.int64]
-    # Of places in `forms`, leaving out those that are topical in no language.
+    # Of places in `forms` in the order of each text, leaving out those that are topical in no language.
     bags: Bags
 
 
@@ -66,10 +66,14 @@ class Vocabulary:
     @classmethod
     def learn(cls, texts: Iterable[str], min_texts: int | None = None) -> tuple["Vocabulary", Bags]:
         """The words of at least `min_texts` texts (by default, more in a larger community), and the bags."""
-        return cls.from_forms(map(read_forms, _batches(texts)), min_texts)
+        vocabulary, in_order = cls.from_forms(map(read_forms, _batches(texts)), min_texts)
+        return vocabulary, in_order.sort()
 
     @classmethod
-    def from_forms(cls, batches: Iterable[Forms], min_texts: int | None = None) -> tuple["Vocabulary", Bags]:
+    def from_forms(
+        cls, batches: Iterable[Forms], min_texts: int | None = None, sections: int = 1
+    ) -> tuple["Vocabulary", Bags]:
+        """With each text's words in their order. Every `sections` texts in a row count as one."""
         form_ids = _numbering()
         parts = [(_numbers(form_ids, batch.forms), batch.uses, batch.bags) for batch in batches]
         uses = np.zeros(len(form_ids), np.int64)
@@ -94,7 +98,7 @@ class Vocabulary:
         # Each part is let go as it is renumbered, since together they are most of a large fit's memory.
         stemmed = [bags.renumbered(stem_of_form[numbers]) for numbers, _, bags in _drained(parts)]
 
-        kept = _common(stemmed, len(shown), min_texts)
+        kept = _common([part.joined(sections) for part in stemmed], len(shown), min_texts)
         word_of_stem = np.full(len(shown), -1, np.int32)
         word_of_stem[kept] = np.arange(len(kept))
         all_stems = list(shown)
@@ -107,6 +111,10 @@ class Vocabulary:
 
     def encode(self, texts: Iterable[str]) -> Bags:
         """The known words of each text."""
+        return self.in_order(texts).sort()
+
+    def in_order(self, texts: Iterable[str]) -> Bags:
+        """The same, in the order in which they were written."""
         return Bags.concatenate([self._known(read_forms(batch)) for batch in _batches(texts)])
 
     def to_state(self) -> State:
@@ -185,6 +193,7 @@ def _common(parts: list[Bags], stem_count: int, min_texts: int | None) -> NDArra
         min_texts = 1 if texts < 100 else 2 if texts < 2_000 else 3 if texts < 10_000 else 5
     spread = np.zeros(stem_count, np.int64)
     for part in parts:
-        spread += np.bincount(part.distinct()[0].items, minlength=stem_count)
+        ascending = Bags(part.starts, part.items.copy()).sort()
+        spread += np.bincount(ascending.distinct()[0].items, minlength=stem_count)
     order = np.argsort(-spread, kind="stable")[:_MOST_WORDS]
     return order[spread[order] >= min_texts]

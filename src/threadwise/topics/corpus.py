@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from itertools import chain, starmap
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
@@ -13,7 +14,8 @@ from numpy.typing import NDArray
 from threadwise import progress
 from threadwise.state import State
 from threadwise.text.bags import Bags, Ids
-from threadwise.text.markup import own_text
+from threadwise.text.markup import own_sections, own_text
+from threadwise.text.roles import SECTIONS, Role, with_roles
 from threadwise.text.vocabulary import BATCH_TEXTS, Forms, Vocabulary, read_forms
 
 # The `title` and `body` of the posts with these ids, in that order.
@@ -40,7 +42,8 @@ class Encoder:
     def encode(self, posts: pl.DataFrame) -> "Corpus":
         """Posts from `in_threads` that the model has not seen."""
         words = self.vocabulary.encode(texts_of(posts))
-        return Corpus(posts.drop(_TEXT_COLUMNS), self, words, self.tag_bags(posts))
+        roles = _all_prose(words)
+        return Corpus(posts.drop("body"), self, words, self.tag_bags(posts), roles)
 
     def encode_one(
         self, title: str | None, body: str | None, tags: Iterable[str | None]
@@ -71,36 +74,50 @@ class Encoder:
 
 @dataclass(frozen=True)
 class Corpus:
-    """Row `n` of `posts`, which is a frame from `in_threads` without its text, has bag `n` of each kind."""
+    """Row `n` of `posts`, which is a frame from `in_threads` without its bodies, has bag `n` of each kind."""
 
     posts: pl.DataFrame
     encoder: Encoder
     words: Bags
     tags: Bags
+    # The `Role` of each of the words' items. Only `learn` tells them apart.
+    roles: NDArray[np.uint8]
 
     @classmethod
     def learn(cls, posts: pl.DataFrame, texts: TextReader | None = None, map: Mapper = map) -> "Corpus":
         """Encode posts with a vocabulary of their own. With `texts`, the frame need not hold their text."""
         batches = (batch if texts is None else texts(batch["id"]) for batch in posts.iter_slices(BATCH_TEXTS))
-        vocabulary, words = Vocabulary.from_forms(_counted(map(_read_forms, batches), posts.height))
+        forms = _counted(map(_read_forms, batches), posts.height)
+        vocabulary, sections = Vocabulary.from_forms(forms, sections=SECTIONS)
         encoder = Encoder(vocabulary, _tags_by_use(posts))
-        return cls(posts.drop(_TEXT_COLUMNS, strict=False), encoder, words, encoder.tag_bags(posts))
+        tags = encoder.tag_bags(posts)
+        words, roles = with_roles(sections, _numbers(posts["thread"]), tags)
+        return cls(posts.drop("body", strict=False), encoder, words, tags, roles)
 
     def __len__(self) -> int:
         return self.posts.height
 
     def take(self, rows: Ids) -> "Corpus":
-        return Corpus(self.posts[rows], self.encoder, self.words.take(rows), self.tags.take(rows))
+        roles = Bags(self.words.starts, cast(Any, self.roles)).take(rows).items.astype(np.uint8)
+        return Corpus(self.posts[rows], self.encoder, self.words.take(rows), self.tags.take(rows), roles)
+
+    def with_words(self, words: Bags) -> "Corpus":
+        return replace(self, words=words, roles=_all_prose(words))
 
     def numbers(self, column: str) -> NDArray[np.int32]:
         """A column's values as numbers from 0, in their sorted order; -1 where it is empty."""
-        # Sorting only the distinct values is several times quicker than ranking them all.
-        values = self.posts[column]
-        distinct = values.drop_nulls().unique().sort()
-        numbers = pl.int_range(len(distinct), dtype=pl.Int32, eager=True)
-        return values.replace_strict(distinct, numbers, default=-1, return_dtype=pl.Int32).to_numpy(
-            writable=True
-        )
+        return _numbers(self.posts[column])
+
+
+def _all_prose(words: Bags) -> NDArray[np.uint8]:
+    return np.broadcast_to(np.uint8(Role.prose), len(words.items))
+
+
+def _numbers(values: pl.Series) -> NDArray[np.int32]:
+    # Sorting only the distinct values is several times quicker than ranking them all.
+    distinct = values.drop_nulls().unique().sort()
+    numbers = pl.int_range(len(distinct), dtype=pl.Int32, eager=True)
+    return values.replace_strict(distinct, numbers, default=-1, return_dtype=pl.Int32).to_numpy(writable=True)
 
 
 def texts_of(posts: pl.DataFrame) -> Iterator[str]:
@@ -132,11 +149,11 @@ def _tag_pairs(posts: pl.DataFrame) -> pl.DataFrame:
 
 
 def _read_forms(posts: pl.DataFrame) -> Forms:
-    return read_forms(texts_of(posts))
+    return read_forms(chain.from_iterable(starmap(own_sections, posts.select(_TEXT_COLUMNS).iter_rows())))
 
 
 def _counted(batches: Iterable[Forms], total: int) -> Iterator[Forms]:
     with progress.task("Reading words", total) as advance:
         for batch in batches:
-            advance(len(batch.bags))
+            advance(len(batch.bags) // SECTIONS)
             yield batch

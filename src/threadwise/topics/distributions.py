@@ -28,6 +28,10 @@ _SLIGHT_PRIOR = 0.01
 def distribution(users: UserTopics, name: str) -> pl.DataFrame:
     """Columns for what is given and what is drawn, then `count` and `probability`. Topics count from 1."""
     check_choice("--table", name, get_args(Distribution))
+    return _of_every_number(users, name).filter(~(pl.col("topic") - 1).is_in(users.model.retired))
+
+
+def _of_every_number(users: UserTopics, name: str) -> pl.DataFrame:
     model = users.model
     match name:
         case "user-topic":
@@ -51,7 +55,7 @@ def distribution(users: UserTopics, name: str) -> pl.DataFrame:
     counts = np.zeros((len(names), model.topic_count), np.int64)
     np.add.at(counts, (rows, posts["topic"].to_numpy()), 1)
     by_topic = name == "topic-time"
-    weights = counts + _SLIGHT_PRIOR
+    weights = counts + _SLIGHT_PRIOR * (model.is_live | by_topic)
     shares = weights / weights.sum(axis=0 if by_topic else 1, keepdims=True)
     return _long("period", names, counts, shares, by_topic=by_topic)
 

@@ -1,7 +1,9 @@
 """From a corpus to a fitted TTEA model."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from typing import Protocol
 
 import numpy as np
@@ -10,19 +12,22 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from threadwise.errors import ThreadwiseError
-from threadwise.posts import SETTLED_DAYS
-from threadwise.text.bags import Bags
+from threadwise.posts import IS_QUESTION, SETTLED_DAYS
+from threadwise.text.bags import Bags, Ids, starts_of
+from threadwise.topics.continuing import Earlier, Start, continued_start
 from threadwise.topics.corpus import Corpus, score_levels
 from threadwise.topics.kernels.stacking import Alphabet, stack
 from threadwise.topics.model import POST_COLUMNS, TopicModel
 from threadwise.topics.periods import period_number
-from threadwise.topics.settings import TopicSettings
+from threadwise.topics.phrases import title_labels
+from threadwise.topics.settings import MOST_TOPICS, TopicSettings
 from threadwise.topics.start import clustered_topics
+from threadwise.topics.subjects import MOST_REPEATS, subject_words, word_tables
 from threadwise.topics.ttea_chain import Machines, TteaChain
 from threadwise.topics.ttea_kernel import Authors
 
-# Otherwise a few pasted logs, each repeating its words hundreds of times, win a topic to themselves.
-_MOST_REPEATS = 3
+# The prior of a refit's anchors. The smaller, the more evidence a post needs to leave the topic that it had.
+_ANCHOR_PRIOR = 0.1
 
 
 class Checkpoints(Protocol):
@@ -38,34 +43,96 @@ def fit_topics(
     settings: TopicSettings,
     threads: int | None = None,
     *,
+    earlier: Earlier | None = None,
     machines: Machines | None = None,
     checkpoints: Checkpoints | None = None,
 ) -> TopicModel:
-    """Fit TTEA. The model depends on the corpus and settings alone, not on where or in how many goes."""
-    corpus, settings = prepare(corpus, settings)
-    chain, order = start_chain(corpus, settings, checkpoints.load() if checkpoints else None)
+    """Fit TTEA, going on from an `earlier` fit if the preset allows it.
+
+    The model depends on the corpus, the settings and `earlier` alone, not on where or in how many goes.
+    """
+    is_fixed = settings.topics is not None
+    corpus, settings = _chosen(corpus, settings)
+    read, start = corpus, None
+    if settings.preset != "paper":
+        read = corpus.with_words(subject_words(corpus))
+        if earlier:
+            with _one_blas_thread():
+                random = np.random.default_rng(settings.seed)
+                start = continued_start(read, earlier, settings.topic_count, is_fixed, random)
+    run = partial(_sample, read, threads, machines, checkpoints)
+    if earlier is None or start is None:
+        topics, sweeps = run(settings, None)
+        by_size = np.argsort(-np.bincount(topics, minlength=settings.topic_count), kind="stable")
+        return _model(corpus, settings, np.argsort(by_size)[topics], sweeps, settings.topic_count)
+
+    topics, sweeps = start.topics, 0
+    if not start.is_final:
+        in_use, lanes = np.unique(start.topics, return_inverse=True)
+        lanes, sweeps = run(replace(settings, topics=max(len(in_use), 2)), replace(start, topics=lanes))
+        topics = in_use[lanes.clip(max=len(in_use) - 1)]
+    # A new topic that kept no post takes no number.
+    numbers = np.union1d(np.arange(earlier.numbers), topics)
+    model = _model(corpus, settings, numbers.searchsorted(topics), sweeps, len(numbers), earlier.labels)
+    retired = earlier.retired if not sweeps else np.flatnonzero(model.sizes == 0).tolist()
+    return replace(
+        model,
+        settings=replace(settings, topics=int(np.clip(len(numbers) - len(retired), 2, MOST_TOPICS))),
+        retired=sorted(retired),
+        merged=start.merged,
+        is_continued=True,
+    )
+
+
+def _sample(
+    corpus: Corpus,
+    threads: int | None,
+    machines: Machines | None,
+    checkpoints: Checkpoints | None,
+    settings: TopicSettings,
+    start: Start | None,
+) -> tuple[NDArray[np.int64], int]:
+    """Each post's topic, and how many sweeps that took."""
+    chain, order = start_chain(corpus, settings, checkpoints.load() if checkpoints else None, start)
     with chain.threads(threads) if machines is None else machines.executor(chain) as executor:
         for _ in chain.stages(settings, executor):
             if checkpoints:
                 checkpoints.offer(chain.sweeps, chain.topics)
+    topics = np.empty(len(corpus), np.int64)
+    topics[order] = chain.topics
+    return topics, chain.sweeps
 
-    by_size = np.argsort(-np.bincount(chain.topics, minlength=settings.topic_count), kind="stable")
-    topics = np.empty(len(corpus), np.int16)
-    topics[order] = np.argsort(by_size)[chain.topics]
-    words, tags = len(corpus.encoder.vocabulary), len(corpus.encoder.tags)
+
+def _model(
+    corpus: Corpus, settings: TopicSettings, topics: Ids, sweeps: int, count: int, labels: Sequence[str] = ()
+) -> TopicModel:
+    vocabulary, posts = corpus.encoder.vocabulary, corpus.posts.with_columns(topic=topics.astype(np.int16))
+    if settings.preset == "paper":
+        own, background = corpus.words.by_group(len(vocabulary), topics, count), np.zeros(0, np.int32)
+    else:
+        own, background = word_tables(corpus, topics, count)
     return TopicModel(
         settings=settings,
         encoder=corpus.encoder,
-        word_counts=np.ascontiguousarray(chain.counts.items[:words, by_size]),
-        tag_counts=np.ascontiguousarray(chain.counts.items[words : words + tags, by_size]),
+        word_counts=own,
+        tag_counts=corpus.tags.by_group(len(corpus.encoder.tags), topics, count),
         highest_score=_highest(corpus.posts["score"]),
-        sweeps=chain.sweeps,
-        posts=corpus.posts.select(POST_COLUMNS).with_columns(topic=topics),
+        sweeps=sweeps,
+        posts=posts.select(*POST_COLUMNS, "topic"),
+        background=background,
+        phrases=title_labels(posts.filter(IS_QUESTION), vocabulary, own, labels),
     )
 
 
 def prepare(corpus: Corpus, settings: TopicSettings) -> tuple[Corpus, TopicSettings]:
-    """The posts and words that a sampler is to see, and the settings with their number of topics."""
+    """The posts and words that the baselines are to see, and the settings with their number of topics."""
+    corpus, settings = _chosen(corpus, settings)
+    if settings.preset != "paper":
+        corpus = corpus.with_words(corpus.words.capped(MOST_REPEATS))
+    return corpus, settings
+
+
+def _chosen(corpus: Corpus, settings: TopicSettings) -> tuple[Corpus, TopicSettings]:
     if settings.min_posts > 1:
         keeps = pl.col("author").is_not_null() & (pl.len().over("author") >= settings.min_posts)
         corpus = corpus.take(np.flatnonzero(corpus.posts.select(keeps).to_series()))
@@ -78,8 +145,6 @@ def prepare(corpus: Corpus, settings: TopicSettings) -> tuple[Corpus, TopicSetti
         raise ThreadwiseError(
             f"There are fewer posts with words or tags ({usable}) than topics ({settings.topic_count}). {fix}"
         )
-    if settings.preset != "paper":
-        corpus = replace(corpus, words=corpus.words.capped(_MOST_REPEATS))
     return corpus, settings
 
 
@@ -102,24 +167,38 @@ def first_topics(corpus: Corpus, settings: TopicSettings) -> NDArray[np.int64]:
     random = np.random.default_rng(settings.seed)
     if settings.preset == "paper":
         return random.integers(settings.topic_count, size=len(corpus))
-    # Its products are too small to gain from threads, which on a busy machine make them many times slower.
-    with threadpool_limits(1, "blas"):
+    with _one_blas_thread():
         return clustered_topics(corpus, settings.topic_count, random)
 
 
+def _one_blas_thread() -> threadpool_limits:
+    """These products are too small to gain from threads, which on a busy machine slow them many times."""
+    return threadpool_limits(1, "blas")
+
+
 def start_chain(
-    corpus: Corpus, settings: TopicSettings, resumed: tuple[int, NDArray[np.int32]] | None = None
+    corpus: Corpus,
+    settings: TopicSettings,
+    resumed: tuple[int, NDArray[np.int32]] | None = None,
+    start: Start | None = None,
 ) -> tuple[TteaChain, NDArray[np.int64]]:
     """The chain of a prepared corpus, and the corpus row of each of its posts."""
     priors = settings.priors
     users = corpus.numbers("author")
     order = np.argsort(users, kind="stable")
-    sweeps, topics = resumed or (0, first_topics(corpus, settings)[order])
+    sweeps, topics = resumed or (0, (start.topics if start else first_topics(corpus, settings))[order])
     bins = time_bins(corpus, settings)
     time = Alphabet(Bags(np.arange(len(corpus) + 1), bins), np.full(bins.max() + 1, priors.time))
-    bags, counts = stack([*text_alphabets(corpus, settings), time], order, settings.topic_count)
+    alphabets = [*text_alphabets(corpus, settings), time]
+    if start:
+        # A post's former topic is one more thing that its topic explains, as its date is.
+        anchors = Bags(
+            starts_of(start.anchored.astype(np.int64)), start.topics[start.anchored].astype(np.int32)
+        )
+        alphabets.append(Alphabet(anchors, np.full(settings.topic_count, _ANCHOR_PRIOR)))
+    bags, counts = stack(alphabets, order, settings.topic_count)
     levels = fitted_levels(corpus, settings)
-    authors = Authors(users[order], levels[order], settings.levels, priors.interest, priors.level)
+    authors = Authors(users[order], levels[order], settings.levels, priors.habit, priors.level)
     chain = TteaChain(bags, counts, authors, topics, settings.seed)
     chain.sweeps = sweeps
     return chain, order

@@ -20,6 +20,7 @@ class Priors:
     """Dirichlet priors, with the paper's letters."""
 
     interest: float  # alpha, and alpha 1
+    habit: float  # alpha in TTEA's sampler: the larger, the less a post is drawn to its author's usual topics
     word: float  # delta; outside the paper's preset its mean, shared out by each word's frequency
     tag: float  # gamma
     time: float  # beta
@@ -71,9 +72,10 @@ class TopicSettings:
     @property
     def priors(self) -> Priors:
         if self.preset == "paper":
-            return Priors(interest=50 / self.topic_count, word=0.01, tag=0.001, time=0.01, level=0.01)
+            alpha = 50 / self.topic_count
+            return Priors(interest=alpha, habit=alpha, word=0.01, tag=0.001, time=0.01, level=0.01)
         # With a small time prior, posts join a topic for their date alone, which inflates every trend.
-        return Priors(interest=0.5, word=0.5, tag=0.1, time=100.0, level=1.0)
+        return Priors(interest=0.5, habit=5.0, word=0.5, tag=0.1, time=100.0, level=1.0)
 
     def word_priors(self, uses: NDArray[Any]) -> NDArray[np.float64]:
         """Delta for each word, given how often each is used.

@@ -52,7 +52,7 @@ class UserTopics:
     @cached_property
     def interest(self) -> NDArray[np.float32]:
         """Equation 2: each user's shares of the topics."""
-        return normalised(self.post_counts + self.model.settings.priors.interest, axis=1)
+        return normalised(self.post_counts + self.model.settings.priors.interest * self.model.is_live, axis=1)
 
     @cached_property
     def activity(self) -> NDArray[np.float32]:

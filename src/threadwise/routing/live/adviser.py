@@ -131,9 +131,14 @@ class Adviser:
             return {user: [] for user in users} | dict(zip(posters, found, strict=True))
 
     def experts(
-        self, n: int = 10, *, topic: int | None = None, tags: Collection[str] = (), skip: Collection[str] = ()
+        self,
+        n: int = 10,
+        *,
+        topic: int | list[int] | None = None,
+        tags: Collection[str] = (),
+        skip: Collection[str] = (),
     ) -> list[Suggestion]:
-        """Who answers best in a topic, numbered from 0, and in any of `tags`; with neither, overall."""
+        """Who answers best in a topic or several, from 0, and in any of `tags`; with neither, overall."""
         memory = self.router.memory
         with self.router.lock:
             now, history = memory.move_to(self._time), memory.history
@@ -155,7 +160,7 @@ class Adviser:
                 found.append(self._suggestion(user, records.quality[place], None, reasons, best))
             return found
 
-    def topic_records(self, topic: int) -> tuple[list[str], Records]:
+    def topic_records(self, topic: int | list[int]) -> tuple[list[str], Records]:
         """Everyone who has answered in a topic, in the order of `experts`."""
         memory = self.router.memory
         with self.router.lock:
@@ -163,11 +168,11 @@ class Adviser:
             records = self._records(topic, ())
             return [memory.history.users[user] for user in records.users], records
 
-    def _records(self, topic: int | None, tags: Collection[str]) -> Records:
+    def _records(self, topic: int | list[int] | None, tags: Collection[str]) -> Records:
         memory = self.router.memory
         rows = self._tagged(tags) if tags else np.arange(memory.habits.counted)
         if topic is not None:
-            rows = rows[memory.history.topic[memory.history.thread[rows]] == topic]
+            rows = rows[np.isin(memory.history.topic[memory.history.thread[rows]], topic)]
         return records_among(memory, rows)
 
     @property

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from threadwise.topics.corpus import Encoder
+from threadwise.topics.quality import CONTRAST
 from threadwise.topics.users import UserTopics
 
 Table = NDArray[np.float32]
@@ -26,6 +27,9 @@ class TopicTables:
     expertise: Table | None = None
     # Whether each word has a topic of its own, rather than its post's.
     per_word: bool = False
+    # The chance of a word in a topic's post, where a background makes that differ from `word_probabilities`.
+    word_chances: Table | None = None
+    contrast: float = CONTRAST
 
     @classmethod
     def of(cls, users: UserTopics) -> "TopicTables":
@@ -41,4 +45,6 @@ class TopicTables:
             tag_probabilities=model.tag_probabilities,
             activity=users.activity,
             expertise=users.expertise,
+            word_chances=model.word_chances,
+            contrast=model.contrast,
         )

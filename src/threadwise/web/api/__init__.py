@@ -3,6 +3,7 @@
 from fastapi import APIRouter
 
 from threadwise.web.api import (
+    arranging,
     insights,
     marks,
     outbox,
@@ -33,6 +34,7 @@ for group in (
     reviews,
     posts,
     topics,
+    arranging,
     users,
     insights,
     marks,

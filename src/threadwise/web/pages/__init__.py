@@ -10,6 +10,7 @@ from fastapi import APIRouter, FastAPI, Response
 from threadwise.charts.bundle import vega_bundle
 from threadwise.web.pages import (
     accuracy,
+    arranging,
     daily,
     impact,
     outbox,
@@ -47,6 +48,7 @@ for part in (
     daily,
     queue,
     topics,
+    arranging,
     thread_list,
     threads,
     reviews,

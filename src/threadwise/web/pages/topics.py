@@ -1,7 +1,7 @@
 """The pages of topics and of people."""
 
 from functools import cache
-from typing import Annotated
+from typing import Annotated, Any
 from zoneinfo import available_timezones
 
 from fastapi import Form, Query, Request, Response
@@ -30,16 +30,22 @@ _LISTED = 8
 @router.get("/topics")
 def topics(request: Request, community: CurrentCommunity, recent: bool = False) -> Response:
     outlook = community.topic_outlook(RECENT_DAYS if recent else None)
-    return page(request, "topics.html", outlook=outlook, recent=recent)
+    return page(
+        request, "topics.html", outlook=outlook, recent=recent, arranging=_arranging(request, community)
+    )
 
 
 @router.get("/topics/{number}")
 def topic(
     request: Request, community: CurrentCommunity, number: int, by: TimeBin = "month", zone: Timezone = "UTC"
 ) -> Response:
+    arranging = _arranging(request, community)
+    if aside := arranging["set_aside"].filter(topic=number).to_dicts():
+        return back_to(f"/topics/{into}" if (into := aside[0]["merged_into"]) else "/topics#set-aside")
     return page(
         request,
         "topic.html",
+        arranging=arranging,
         topic=community.topic(number, _LISTED),
         people=community.topic_people(number, _LISTED),
         trends=attempt(lambda: community.topic_trend(number, by, zone)),
@@ -48,12 +54,6 @@ def topic(
         zone=zone,
         zones=_zones(),
     )
-
-
-@router.post("/topics/{number}/name")
-def rename(community: CurrentCommunity, number: int, name: Field = "") -> Response:
-    community.rename_topic(number, name)
-    return back_to(f"/topics/{number}")
 
 
 @router.get("/people")
@@ -102,6 +102,16 @@ def exclude(
     elif id in community.excluded_users()["user"]:
         community.include(id)
     return back_to(back)
+
+
+def _arranging(request: Request, community: CurrentCommunity) -> dict[str, Any]:
+    """What the forms need. The numbering is read first, so it is never newer than what the page shows."""
+    return {
+        "numbering": community.topic_numbering(),
+        "labels": dict(community.topics().select("topic", "label").rows()),
+        "set_aside": community.set_aside_topics(),
+        "refusal": getattr(request.state, "refusal", None),
+    }
 
 
 @cache
