@@ -62,7 +62,7 @@ def import_(
         list[str] | None, typer.Option(help="Fetch only threads with this tag. May be repeated.")
     ] = None,
     include_private: Annotated[
-        bool, typer.Option("--include-private", help="Also take Discourse's restricted posts.")
+        bool, typer.Option("--include-private", help="Also take restricted posts and private channels.")
     ] = False,
     site: SiteOption = None,
     full: Annotated[
