@@ -134,8 +134,8 @@ def test_a_job_ends_when_its_server_is_killed(tmp_path):
         until(lambda: not is_running(job))
 
 
-def until(is_so):
-    deadline = time.monotonic() + 40
+def until(is_so, seconds=40):
+    deadline = time.monotonic() + seconds
     while not is_so():
         assert time.monotonic() < deadline
         time.sleep(0.05)

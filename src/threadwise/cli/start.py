@@ -42,14 +42,23 @@ def start(
     """Import, fit and open the dashboard.
 
     With no source it opens the community that -C names, or else a synthetic sample in a folder of its own.
+    Of a live forum it fetches the last three months first, and the rest while the dashboard is open.
 
     Example: threadwise start beer.stackexchange.com.7z
     """
-    community = open_community(folder)
+    community, has_more = open_community(folder), False
     if sources:
-        tally = community.import_(*sources, columns=column_names(column), max_threads=max_threads, site=site)
+        tally = community.import_(
+            *sources,
+            columns=column_names(column),
+            max_threads=max_threads,
+            site=site,
+            only_recent=not no_serve,
+        )
         say(summary(tally))
         say_problems(tally)
+        if has_more := tally.has_more:
+            say("The last three months are in. Older threads will be fetched while the dashboard is open.")
     elif folder == DEFAULT_FOLDER or not folder.exists():
         if folder.exists():
             say("This opens the sample. For your own community, run `threadwise serve`.")
@@ -59,7 +68,15 @@ def start(
         fit_and_report(community.refit)
     _print_overview(community)
     if not no_serve:
-        serve_dashboard(community, host, port, browser=not no_browser)
+        from threadwise.web.jobs import Jobs
+
+        jobs = Jobs(is_finishing=has_more, tell=say)
+        serve_dashboard(community, host, port, browser=not no_browser, jobs=jobs)
+        if has_more and not jobs.sync.last_success:
+            say(
+                "Not every thread was fetched. The same command goes on from where this one stopped.",
+                "yellow",
+            )
 
 
 def _print_overview(community: "Community") -> None:

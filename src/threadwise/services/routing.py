@@ -89,7 +89,7 @@ class Routing:
         question, present = self._to_route(
             text, [tags] if isinstance(tags, str) else tags, asker, stored, now
         )
-        skip = self._store.users.excluded() | present
+        skip = self._store.users.excluded() | present | {*self._store.roster.suspended(self._clock.real())}
         index, parts = None, None
         if topic is not None:
             model = self._derived.get(TOPICS).model

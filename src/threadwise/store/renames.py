@@ -1,5 +1,7 @@
 """Following users through changes of username and of name, and never back to an older one."""
 
+import json
+from collections import Counter
 from dataclasses import dataclass
 
 import polars as pl
@@ -32,6 +34,8 @@ class Renames:
         signed = posts.drop_nulls(["account", "author"]).sort("created", maintain_order=True)
         given = dict(signed.select("account", "author").iter_rows())
         known = self._known(given) if given else {}
+        if given.keys() - known.keys():
+            known |= self._welcome(signed, given, known)
         present = {
             account: self._settle(account, author, known.get(account), signed.filter(account=account)["id"])
             if account not in known or known[account][0] != author
@@ -76,6 +80,24 @@ class Renames:
             self.as_of,
         )
         self.changed_any |= database.value("SELECT count(*) FROM names") > before
+
+    def _welcome(
+        self, signed: pl.DataFrame, given: dict[str, str], known: dict[str, tuple[str, int]]
+    ) -> dict[str, tuple[str, int]]:
+        """Add, all at once, the new accounts that need no settling: neither username nor post is known."""
+        database, claims = self.database, Counter(given.values())
+        new = {account: author for account, author in given.items() if account not in known}
+        query = f"SELECT author FROM accounts WHERE author {AMONG}"
+        claims.update(database.column(query, as_json(new.values())))
+        theirs = signed.select("id", "account").filter(pl.col("account").is_in(list(new)))
+        stored = database.column(f"SELECT id FROM posts WHERE id {AMONG}", as_json(theirs["id"]))
+        met = set(theirs.filter(pl.col("id").is_in(stored))["account"])
+        plain = {
+            account: author for account, author in new.items() if claims[author] == 1 and account not in met
+        }
+        statement = "INSERT INTO accounts SELECT ?, key, value, ? FROM json_each(?)"
+        database.execute(statement, self.site, self.as_of, json.dumps(plain))
+        return {account: (author, self.as_of) for account, author in plain.items()}
 
     def _settle(self, account: str, author: str, known: tuple[str, int] | None, posts: pl.Series) -> str:
         """The present username of an account that is new here, or that comes with another than it had."""

@@ -10,14 +10,16 @@ from threading import Thread
 
 import polars as pl
 
-from threadwise import audience
+from threadwise import audience, progress
 from threadwise.community import Community
 from threadwise.errors import ThreadwiseError
 from threadwise.present.outbox import tally
 from threadwise.services.fitting import OvertakenError
+from threadwise.web.job_progress import printing
 
 
 def _sync(community: Community) -> tuple[bool, str]:
+    progress.reporter.set(printing)
     tally = community.import_()
     done = f"{tally.added:,} added, {tally.updated:,} updated and {tally.deleted:,} deleted."
     return bool(tally.problems), " ".join([done, *tally.problems[:1]])

@@ -59,6 +59,10 @@ class Server:
         """Answer the next requests whose address or body holds this text with these, in turn."""
         self._faults += [(text, fault) for fault in faults]
 
+    def release(self):
+        """Drop the connections that are stalled."""
+        self._closing.set()
+
     def asked(self, text=""):
         return [request for request in self.requests if text in request.target + request.body.decode()]
 

@@ -21,11 +21,10 @@ def service(request, keyed_forum, github, stack, monkeypatch):
     """
     monkeypatch.setenv("THREADWISE_STACK_KEY", mock_stack.KEY)
     server, url, add, threads, *requests = {
-        "discourse": (keyed_forum, keyed_forum.url, keyed_forum.add_topic, 12, "/t/12.json", "/t/5.json"),
+        "discourse": (keyed_forum, keyed_forum.url, keyed_forum.add_topic, 85, "before=121", "before=21"),
         "github": (github, mock_github.REPOSITORY, github.add_discussion, 12, '"number":12', '"number":5'),
         "stack": (stack, mock_stack.SITE, stack.add_question, 120, "/239;", ";5;3;1/"),
     }[request.param]
-    keyed_forum.lists_posts = False
     for _ in range(threads):
         add()
     return server, url, add, threads, *requests

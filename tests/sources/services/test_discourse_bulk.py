@@ -10,6 +10,7 @@ from tests.sources.services.mock_discourse import PUBLIC, STAFF, UNLISTED_CATEGO
 from threadwise.errors import ThreadwiseError
 from threadwise.sources.discourse import saved_discourse_source
 from threadwise.sources.remote import remote_source
+from threadwise.sources.sync import bulk
 from threadwise.store.merging import Tally
 
 LIKED = [{"id": 2, "count": 3}]
@@ -99,6 +100,23 @@ def test_what_was_posted_between_two_runs_comes_too(forum, no_rotation):
         forum.add_post(number)
     forum.add_topic()
     assert first | given(forum.url, cursor)[0] == one_by_one(forum)[0]
+
+
+@pytest.mark.parametrize("lists_posts", [True, False])
+def test_an_import_can_stop_with_the_last_three_months_whole(forum, community, lists_posts, monkeypatch):
+    monkeypatch.setattr(bulk, "RECENT_SECONDS", 5 * 86400)
+    monkeypatch.setattr(bulk, "FEWEST_RECENT", 1)
+    monkeypatch.setattr("threadwise.sources.discourse.bulk.RECENT_SECONDS", 5 * 86400)
+    forum.lists_posts = lists_posts
+    for _ in range(16):
+        forum.add_topic(9)
+    forum.add_post(1)
+    assert community.import_(forum.url, only_recent=True).has_more
+    assert community.store.threads(["t1", "t16", "t15"]).height == 31
+    assert community.store.threads(["t2"]).is_empty()
+    assert not community.import_().has_more
+    assert community.store.posts().height == 161
+    assert not community.import_(forum.url, only_recent=True).has_more
 
 
 def test_the_next_sync_fetches_only_what_changed(forum, sync, no_rotation):

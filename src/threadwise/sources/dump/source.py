@@ -1,9 +1,6 @@
 """Finding a dump's posts and users, and turning their rows into batches."""
 
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
-from contextvars import copy_context
 from dataclasses import dataclass
 from itertools import groupby, repeat
 from pathlib import Path, PurePosixPath
@@ -13,6 +10,7 @@ import polars as pl
 from threadwise import progress
 from threadwise.errors import ThreadwiseError
 from threadwise.posts import TIME, to_table
+from threadwise.sources.ahead import one_ahead
 from threadwise.sources.dump.xml_rows import Row, read_rows
 from threadwise.sources.files import open_bytes
 from threadwise.sources.protocol import Batch, Cursor
@@ -57,7 +55,7 @@ class Dump:
     is_dump = True
 
     def batches(self, cursor: Cursor | None) -> Iterator[Batch]:
-        return _one_ahead(self._read())
+        return one_ahead(self._read())
 
     def _read(self) -> Generator[Batch]:
         # An archive has its links first, and they must follow their posts.
@@ -117,20 +115,6 @@ def dump_source(path: Path, options: TableOptions = AS_WRITTEN) -> Dump | None:
     beside = (_named(files, [table]) for table in (_USERS_FILE, _LINKS_FILE))
     users, links = (path.parent / name if name else None for name in beside)
     return Dump(path, users, _site(path.resolve().parent.name), options, links)
-
-
-def _one_ahead(batches: Generator[Batch]) -> Iterator[Batch]:
-    """Each batch is parsed in another thread while the one before it is stored."""
-    context = copy_context()
-
-    def parse() -> Batch | None:
-        return context.run(lambda: next(batches, None))
-
-    with closing(batches), ThreadPoolExecutor(1) as parser:
-        coming = parser.submit(parse)
-        while (batch := coming.result()) is not None:
-            coming = parser.submit(parse)
-            yield batch
 
 
 def _named(files: Iterable[str], names: Sequence[str]) -> str | None:

@@ -11,6 +11,8 @@ from threadwise.errors import ThreadwiseError
 # A post that came by mail holds the whole message, with its attachments.
 MAX_ROW_BYTES = 128 << 20
 _START = re.compile(rb'^COPY (?:"?(\w+)"?\.)?"?([^\s"]+)"? +(?:\((.*)\) )?FROM stdin;\r?\n', re.M)
+# No row starts so, since a backslash in a cell is doubled.
+_END = re.compile(rb"\n\\\.")
 _ESCAPES = {r"\\": "\\", r"\n": "\n", r"\t": "\t", r"\r": "\r", r"\b": "\b", r"\f": "\f", r"\v": "\v"}
 
 
@@ -56,12 +58,15 @@ def _parts(path: Path, blocks: Iterable[bytes]) -> Iterator[tuple[str, list[str]
                 at = start.end()
                 yield table, columns, None
             else:
-                # No row starts so, since a backslash in a cell is doubled.
-                end = at if block.startswith(b"\\.", at) else block.find(b"\n\\.", at) + 1 or len(block)
+                end = at if block.startswith(b"\\.", at) else _end_of_rows(block, at)
                 yield table, columns, block[at:end]
                 table, at = table if end == len(block) else None, end
     if table is not None:
         raise ThreadwiseError(f"{path} is cut short, in the middle of a table. Download it again.")
+
+
+def _end_of_rows(block: bytes, at: int) -> int:
+    return found.start() + 1 if (found := _END.search(block, at)) else len(block)
 
 
 def _whole_lines(path: Path, blocks: Iterable[bytes]) -> Iterator[bytes]:

@@ -12,6 +12,7 @@ from threadwise.web.pages import (
     accuracy,
     arranging,
     daily,
+    fetching,
     impact,
     outbox,
     queue,
@@ -59,6 +60,7 @@ for part in (
     outbox,
     impact,
     accuracy,
+    fetching,
 ):
     router.include_router(part.router)
 

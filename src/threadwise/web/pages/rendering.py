@@ -16,6 +16,7 @@ from threadwise.charts import bundle, dashboard
 from threadwise.community import Community
 from threadwise.errors import NotFittedError, NotFoundError, ThreadwiseError
 from threadwise.period import Period
+from threadwise.present import fetching
 from threadwise.present.similar import NONE_LIKELY
 from threadwise.threads.status import Status
 from threadwise.web.access import Access
@@ -49,6 +50,7 @@ TEMPLATES.globals |= {
     # Pages that a server renders say for themselves.
     "can_change": False,
     "charts": dashboard,
+    "fetching": fetching,
     "METHOD_NAMES": filters.METHOD_NAMES,
     "NONE_LIKELY": NONE_LIKELY,
     "PAGE_SIZE": PAGE_SIZE,

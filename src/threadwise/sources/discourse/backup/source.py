@@ -1,7 +1,7 @@
 """The posts of a backup, with the ids and fields that the API gives them."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from threadwise.posts import to_table
+from threadwise.sources.ahead import one_ahead
 from threadwise.sources.discourse.backup.forum import DESCRIPTION, BackedUpForum, place_in_thread
 from threadwise.sources.discourse.backup.tables import parts
 from threadwise.sources.discourse.connection import forum_site
@@ -36,6 +37,9 @@ class Backup:
         return self._forum.url and forum_site(self._forum.url)
 
     def batches(self, cursor: Cursor | None) -> Iterator[Batch]:
+        return one_ahead(self._read())
+
+    def _read(self) -> Generator[Batch]:
         forum, activity, questions, left_out = self._forum, [], [], []
         for _, rows in parts(self._path, ["posts"]):
             rows = rows.hstack(forum.threads.of(rows["topic_id"])).with_columns(why=self._why_left_out())
