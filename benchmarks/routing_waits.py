@@ -74,8 +74,9 @@ def report_calibration(router: LiveRouter, sample: Sample) -> None:
         answered = early.filter("answers") if "answers" in posts.columns else early
         waiting = list(questions_of(posts.join(answered, on="thread", how="anti", maintain_order="left")))
         for question in waiting[:: len(waiting) // CALIBRATION_QUESTIONS + 1]:
-            for one in Adviser(router, question.asked + wait).candidates(question):
-                chances.append(one.chance)
+            advice = Adviser(router, question.asked + wait).advise(question, similar=0)
+            for one in advice.suggestions:
+                chances.append(one.chance * advice.reply_chance)
                 happened.append(wait < delays.get((question.id, one.user), wait) < wait + HORIZON * DAY)
     bands = np.digitize(chances, CHANCE_BANDS)
     sizes, said, seen = (np.bincount(bands, values) for values in (None, chances, happened))

@@ -88,6 +88,16 @@ def test_nobody_is_suggested_below_the_least_chance_or_while_absent():
     assert chosen(chances, available(members, suspended=["banned"]), each=3)[0] == [["back"]]
 
 
+def test_a_second_user_must_be_likely_and_a_question_is_asked_about_three_times():
+    assert chosen({"first": 0.3, "second": 0.1, "third": 0.09}, available(), each=3)[0] == [
+        ["first", "second"]
+    ]
+    spent = questions("Cold").with_columns(already_asked=["a", "b", "c"])
+    candidates = {"0": [Candidate("keen", 0.5, NOW, True)]}
+    choice = choose(spent, candidates, available(), now=NOW, least_chance=0, each=1)
+    assert (choice.users, choice.shortfalls) == ({}, {Shortfall.asked_enough: 1})
+
+
 def test_only_someone_who_offered_is_asked_after_a_long_silence():
     found = chosen(
         {"gone": 0.5, "keen": 0.1}, available({"keen": VOLUNTEER}), each=2, last_active=NOW - timedelta(91)

@@ -36,7 +36,7 @@ def print_queue(queue: "Queue", most: int | None) -> None:
     if most and questions.height > most:
         say(f"These are the {most} that have waited longest. --all prints the rest.")
     if queue.load["suggested"].sum():
-        say("A percentage is the user's chance of answering such a question without being asked.")
+        say("A percentage is the user's chance of being the one to answer, if anyone does unasked.")
     if questions.height:
         say("Clear a question with --asked ID USER, --snooze ID or --dismiss ID.")
         say("If it needs no reply, correct it with `threadwise threads ID --set-status S`.")

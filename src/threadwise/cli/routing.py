@@ -117,6 +117,10 @@ def print_suggestions(found: "Suggestions", format: Format = Format.table) -> No
         print_line("\nAlready answered", "bold")
         for thread in found.similar:
             print_line(f"  {_cited(thread)}{', solved' * (thread.status == 'solved')}")
+    if found.reply_chance is not None and found.users:
+        from threadwise.present.reasons import reply_chance_text
+
+        say(reply_chance_text(found.reply_chance))
     if found.note:
         say(found.note, "yellow")
     elif not found.users:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -19,13 +19,13 @@ def assign(
     chances: Sequence[Mapping[str, float]],
     room: Mapping[str, int],
     each: int,
-    only_first: Collection[str] = (),
+    further: Sequence[Mapping[str, float]] | None = None,
 ) -> list[list[str]]:
     """Up to `each` users for every question, given its candidates' chances and the `room` that each has.
 
     Every question gets its first user before any gets a second. Each round is an exact optimum: as many
     questions as possible get a user, and among those ways the product of the chances is the greatest.
-    Those in `only_first` are never added to a question that has someone.
+    `further` replaces `chances` after the first round.
     """
     left = Counter(room)
     chosen: list[list[str]] = [[] for _ in chances]
@@ -40,7 +40,7 @@ def assign(
             if user is not None:
                 taken.append(user)
                 left[user] -= 1
-        left.subtract({user: left[user] for user in only_first})
+        chances = chances if further is None else further
     return chosen
 
 

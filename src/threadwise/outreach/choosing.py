@@ -1,7 +1,7 @@
 """Who to ask about each question: volunteers first, the busy and the core team last."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import Enum, auto
@@ -16,7 +16,11 @@ from threadwise.store.roster import Member, Role
 
 # Nobody is suggested who has not posted for this long, unless they volunteered.
 GONE_DAYS = 90
-LEAST_CHANCE = 0.01
+LEAST_CHANCE = 0.005
+# A question that has someone gets another only at this many times the least chance.
+FURTHER_TIMES = 10
+# A question that this many were asked about in vain is for the manager to settle.
+MOST_ASKS = 3
 # One step of `Turn` outweighs any difference between two chances.
 _TURN_WEIGHT, _SMALLEST_CHANCE = 1e-10, 1e-9
 
@@ -27,6 +31,7 @@ class Shortfall(Enum):
     full_weeks = auto()
     unlikely = auto()
     nobody_left = auto()
+    asked_enough = auto()
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,8 @@ def choose(
 
     A question keeps those of its users in `keep` who may still be asked. The others share what room is left.
     """
+    is_spent = questions["already_asked"].list.len() >= MOST_ASKS
+    questions = questions.filter(~is_spent)
     users = {one.user for id in questions["id"] for one in candidates.get(id, ())}
     weeks = {user: availability.week(user) for user in users if among is None or user in among}
     subjects = {user: some for user in weeks if (some := availability.member(user).subjects)}
@@ -75,31 +82,41 @@ def choose(
         for id, asked in questions["id", "already_asked"].iter_rows()
     ]
     likely = [[one for one in some if one.chance >= least_chance] for some in possible]
-    chosen = _share_out(likely, weeks, each, [(keep or {}).get(id, ()) for id in questions["id"]])
+    kept = [(keep or {}).get(id, ()) for id in questions["id"]]
+    chosen = _share_out(likely, weeks, each, FURTHER_TIMES * least_chance, kept)
     shortfalls = Counter(
         Shortfall.full_weeks if some else Shortfall.unlikely if anyone else Shortfall.nobody_left
         for anyone, some, taken in zip(possible, likely, chosen, strict=True)
         if not taken
     )
+    shortfalls += Counter({Shortfall.asked_enough: int(is_spent.sum())})
     return Choice(dict(zip(questions["id"], chosen, strict=True)), shortfalls)
 
 
 def _share_out(
-    likely: list[list[Candidate]], weeks: Mapping[str, Week], each: int, keep: list[Collection[str]]
+    likely: list[list[Candidate]],
+    weeks: Mapping[str, Week],
+    each: int,
+    least_further: float,
+    keep: list[Collection[str]],
 ) -> list[list[Candidate]]:
     turns = {user: week.turn for user, week in weeks.items()}
-    worths = [
-        {one.user: max(one.chance, _SMALLEST_CHANCE) * _TURN_WEIGHT ** turns[one.user] for one in some}
-        for some in likely
-    ]
+
+    def worths(some: Iterable[Candidate]) -> dict[str, float]:
+        return {one.user: max(one.chance, _SMALLEST_CHANCE) * _TURN_WEIGHT ** turns[one.user] for one in some}
+
     room = {user: week.room for user, week in weeks.items()}
-    last_resorts = {user for user, turn in turns.items() if turn >= Turn.busy}
     kept = []
-    for some, users in zip(worths, keep, strict=True):
-        kept.append([user for user in users if user in some and room[user] > 0][:each])
+    for some, users in zip(likely, keep, strict=True):
+        kept.append([user for user in users if user in worths(some) and room[user] > 0][:each])
         room.update({user: room[user] - 1 for user in kept[-1]})
-    open_ = [{} if users else some for some, users in zip(worths, kept, strict=True)]
-    chosen = [users or new for users, new in zip(kept, assign(open_, room, each, last_resorts), strict=True)]
+    open_ = [[] if users else some for some, users in zip(likely, kept, strict=True)]
+    further = [
+        worths(one for one in some if one.chance >= least_further and turns[one.user] < Turn.busy)
+        for some in open_
+    ]
+    assigned = assign(list(map(worths, open_)), room, each, further)
+    chosen = [users or new for users, new in zip(kept, assigned, strict=True)]
     return [
         sorted((one for one in some if one.user in taken), key=lambda one: turns[one.user])
         for some, taken in zip(likely, chosen, strict=True)

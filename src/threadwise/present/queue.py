@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 
 from threadwise.audience import worded
-from threadwise.outreach.choosing import GONE_DAYS, Shortfall
+from threadwise.outreach.choosing import GONE_DAYS, MOST_ASKS, Shortfall
 from threadwise.present.words import counted, percent, span, status
 
 _SHORTFALLS = {
     Shortfall.full_weeks: "the likely users have a full week. A higher --max-per-user would make room",
     Shortfall.unlikely: "whoever could be asked has less than the least chance, which is {least}",
     Shortfall.nobody_left: f"no answerer who posted in the last {GONE_DAYS} days is left to ask",
+    Shortfall.asked_enough: f"{MOST_ASKS} users have been asked already",
 }
 
 

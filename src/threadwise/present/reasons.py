@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
-from threadwise.present.words import ago, counted, day, replies
+from threadwise.present.words import ago, counted, day, percent, replies
+from threadwise.routing.live.waiting import HORIZON
 from threadwise.routing.reasons import Caveat, Reason, ReasonKind
 
 _HOUR, _DATED_AFTER = timedelta(hours=1), timedelta(days=30)
@@ -54,6 +55,13 @@ def caveats_text(caveats: Sequence[Caveat], now: datetime) -> str | None:
         Caveat.few_votes: "Votes are too few to mean much here, so this order mostly reflects interest.",
     }
     return " ".join(sentences[caveat] for caveat in caveats) or None
+
+
+def reply_chance_text(chance: float) -> str:
+    return (
+        f"The chance that anyone replies unasked in the next {HORIZON} days is {percent(chance)}. "
+        "Each user's chance is that of answering if someone does."
+    )
 
 
 def _usually_online(at: datetime | None) -> str:

@@ -24,7 +24,7 @@ _WAITS = {
 def terms_text(hours: float, origin: str, least_chance: float) -> str:
     length = counted(int(hours), "hour") if hours.is_integer() else wait(hours, "hours")
     when = f"once it has waited {length}, {_WAITS[origin]}" if hours else "as soon as it is posted"
-    floor = f" Nobody is suggested whose chance of answering unasked is under {chance(least_chance)}."
+    floor = f" Nobody is suggested whose chance of being the one to answer is under {chance(least_chance)}."
     return f"A question is worth an ask {when}.{floor * bool(least_chance)}"
 
 

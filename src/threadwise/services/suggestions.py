@@ -54,6 +54,8 @@ class Suggestions:
     # What the reader should know before trusting the list.
     note: str | None
     now: datetime
+    # Of a question that has waited: that anyone replies unasked in 14 days. Users' chances hold if one does.
+    reply_chance: float | None
 
 
 def presented(store: Store, advice: Advice, statuses: dict[str, str], now: datetime) -> Suggestions:
@@ -84,5 +86,9 @@ def presented(store: Store, advice: Advice, statuses: dict[str, str], now: datet
         if one.id in statuses and (link := links.get(one.id))
     ]
     return Suggestions(
-        list(map(suggested, advice.suggestions)), similar, caveats_text(advice.caveats, now), now
+        list(map(suggested, advice.suggestions)),
+        similar,
+        caveats_text(advice.caveats, now),
+        now,
+        advice.reply_chance,
     )

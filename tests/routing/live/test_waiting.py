@@ -48,7 +48,8 @@ def router():
 
 
 def chances(router, question, wait):
-    return {one.user: one.chance for one in Adviser(router, question.asked + wait).candidates(question)}
+    advice = Adviser(router, question.asked + wait).advise(question)
+    return {one.user: one.chance * (advice.reply_chance or 1) for one in advice.suggestions}
 
 
 def test_a_question_that_has_waited_goes_to_whoever_answers_late(router):
@@ -67,6 +68,10 @@ def test_chances_are_those_of_a_question_that_has_waited_so_long(router):
     )
     assert after_a_day["late"] == pytest.approx(0.5, abs=0.12)
     assert after_a_day["quick"] < 0.03 and after_a_week["late"] < 0.05
+
+
+def test_a_neglected_question_still_has_users_worth_asking(router):
+    assert Adviser(router, UNANSWERED[0].asked + 30 * DAY).candidates(UNANSWERED[0])[0].chance > 0.5
 
 
 def test_those_in_the_thread_take_no_chance_from_the_others(router):

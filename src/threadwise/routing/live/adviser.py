@@ -37,7 +37,7 @@ class Suggestion:
 @dataclass(frozen=True)
 class Candidate:
     user: str
-    # Of answering without being asked. For a question that has waited, from now on and within two weeks.
+    # Of answering without being asked. For a question that has waited, it holds if anyone does.
     chance: float
     # None for someone who has never posted.
     last_active: datetime | None
@@ -58,6 +58,8 @@ class Advice:
     suggestions: list[Suggestion]
     similar: list[SimilarQuestion]
     caveats: list[Caveat]
+    # Of a question that has waited: that anyone still replies unasked. Users' chances hold if someone does.
+    reply_chance: float | None = None
 
 
 @dataclass(frozen=True)
@@ -98,7 +100,9 @@ class Adviser:
                 SimilarQuestion(history.ids[row], likeness, len(rows), bool(history.accepted[rows].any()))
                 for row, likeness, rows in (similar_questions(matching, similar, own_row) if similar else [])
             ]
-            return Advice(suggestions, alike, self._caveats(matching))
+            has_waited = goal == "answer" and matching.query.row is not None
+            reply_chance = self.router.waiting.reply_chance(matching) if has_waited else None
+            return Advice(suggestions, alike, self._caveats(matching), reply_chance)
 
     def candidates(
         self, question: Question, n: int = 10, skip: Collection[str] = (), also: Collection[str] = ()

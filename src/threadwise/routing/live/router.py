@@ -65,8 +65,8 @@ class LiveRouter:
             scores = self.ranker.scores(columns_of(signals_of(matching, users)))[:, GOALS.index(goal)]
         order = np.argsort(-scores, kind="stable")
         users, scores = users[order], scores[order]
-        chances = self.waiting.chances(matching, scores) if has_waited else self.ranker.chances(scores, goal)
-        return Scored(users, scores, chances)
+        ranker = self.waiting.ranker if has_waited else self.ranker
+        return Scored(users, scores, ranker.chances(scores, goal))
 
     def ranking(self, scored: Scored, limit: int) -> Ranking:
         names = self.memory.history.users
@@ -81,6 +81,6 @@ class LiveRouter:
         memory, ranker = Memory.from_state(state["memory"]), Ranker.from_state(state["ranker"])
         if "waiting" in state:
             return cls(memory, ranker, WaitingRanker.from_state(state["waiting"]))
-        # A file from before waits were learned keeps its order until the next fit, with chances that fall.
+        # A file from before waits were learned keeps its order until the next fit.
         uncorrected = replace(ranker, network=None, questions=0, answered=1)
         return cls(memory, ranker, WaitingRanker(uncorrected, learn_odds(memory)))

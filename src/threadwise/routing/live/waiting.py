@@ -29,13 +29,16 @@ class WaitingRanker:
     # A logistic weight for each of `thread_facts`, for whether someone is.
     odds: Floats
 
-    def chances(self, matching: Matching, scores: Floats) -> Floats:
-        """Each candidate's chance of replying unasked within `HORIZON`, given all the candidates' scores."""
+    def reply_chance(self, matching: Matching) -> float:
+        """That anyone new replies unasked within `HORIZON`.
+
+        Users' chances leave it out, or nobody would seem worth asking about a neglected question.
+        """
         memory, query = matching.memory, matching.query
         facts = thread_facts(
             memory.history, np.array([query.row]), np.array([query.now]), np.array([memory.habits.counted])
         )
-        return np.asarray(self.ranker.chances(scores, "answer") / (1 + np.exp(-facts[0] @ self.odds)))
+        return float(1 / (1 + np.exp(-facts[0] @ self.odds)))
 
     def to_state(self) -> State:
         return {"ranker": self.ranker.to_state(), "odds": self.odds}

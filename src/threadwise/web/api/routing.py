@@ -77,6 +77,8 @@ class Suggestions(Shown):
     note: str | None
     """What to know before trusting the list."""
     now: datetime
+    reply_chance: float | None
+    """Of a question that has waited: that anyone replies in 14 days. Users' chances hold if someone does."""
 
 
 @router.post("/route", response_model=Suggestions)

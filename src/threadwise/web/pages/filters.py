@@ -17,6 +17,7 @@ from threadwise.present.long_run import change_figures, change_title, core_name,
 from threadwise.present.messages import mention
 from threadwise.present.people import answers_behind, expertise_text, fading_figures, top_answerer_figures
 from threadwise.present.queue import left_out, not_due, week_load
+from threadwise.present.reasons import reply_chance_text
 from threadwise.present.similar import words_only_text
 from threadwise.present.trends import compared_dates, mover_counts, mover_figures
 
@@ -76,7 +77,16 @@ FILTERS = {
     for function in (
         *(words.web_address, words.who, words.number, words.percent, words.points, words.day, words.span),
         *(words.ago, words.wait, words.waited, words.status, words.sentence, words.counted, words.replies),
-        *(in_query, words.moment, words.dates, words.month, words.compact, change_title, change_figures),
+        *(
+            reply_chance_text,
+            in_query,
+            words.moment,
+            words.dates,
+            words.month,
+            words.compact,
+            change_title,
+            change_figures,
+        ),
         *(finding_figures, fading_figures, top_answerer_figures, expertise_text, answers_behind),
         *(compared_dates, mover_counts, mover_figures, core_name, core_note, as_posted),
         *(left_out, mention, not_due, week_load),
