@@ -75,6 +75,4 @@ for name in sys.argv[1:] or ["urho3d", "redash", "onstartups"]:
         f"  {(theirs == topic).sum()} of {len(theirs)} planted threads are in topic {topic + 1}, "
         f"{model.labels[topic]!r}, which has {(questions['topic'] == topic).sum()}"
     )
-    print(
-        f"  past reading, a refit takes {sum(seconds) / REFITS / fresh_seconds:.0%} of a fresh fit's time"
-    )
+    print(f"  past reading, a refit takes {sum(seconds) / REFITS / fresh_seconds:.0%} of a fresh fit's time")

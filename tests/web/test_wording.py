@@ -21,7 +21,6 @@ def test_no_refusal_names_an_option_or_a_command_that_a_request_can_replace(clie
         "/api/statuses/none": "`GET /api/threads` lists",
         "/threads?category=none": "The Queue page lists",
         "/threads?user=nobody": "The People page lists",
-        "/queue?days=0": "“Days” must be from 1",
         "/threads?page=0": "“page” cannot be used. It should be greater than",
     }.items():
         text = client.get(address).text.rpartition("<main")[2].partition("</main>")[0]

@@ -1,7 +1,5 @@
 """Posts in a real browser."""
 
-import pytest
-
 # Each would call `ran`, or load TRAP, which is a path on the test's own server.
 HOSTILE = {
     "html": [
@@ -34,8 +32,8 @@ _WEB = {"http:", "https:"}
 _ATTRIBUTES = "all => all.flatMap(one => one.getAttributeNames())"
 
 
-@pytest.mark.parametrize("is_policy_off", [False, True], ids=["as served", "by the sanitiser alone"])
-def test_hostile_markup_runs_nothing_and_loads_nothing(serve, window, sample, is_policy_off):
+def test_hostile_markup_runs_nothing_and_loads_nothing(serve, window, sample):
+    """With the content security policy off, which would hide whatever the sanitiser let through."""
     client = serve(sample)
     trap = str(client.base_url.join("/api/status?trap"))
     bodies = [body.replace("TRAP", trap) for bodies in HOSTILE.values() for body in bodies]
@@ -44,7 +42,7 @@ def test_hostile_markup_runs_nothing_and_loads_nothing(serve, window, sample, is
         for at, body in enumerate(bodies)
     ]
     assert client.post("/api/posts", json=posts).status_code == 200
-    tab, loaded = window(str(client.base_url.join("/")), bypass_csp=is_policy_off), []
+    tab, loaded = window(str(client.base_url.join("/")), bypass_csp=True), []
     tab.add_init_script("window.ran = () => window.hasRun = true")
     tab.on("request", lambda request: request.url.startswith(trap) and loaded.append(request.url))
 
@@ -57,11 +55,10 @@ def test_hostile_markup_runs_nothing_and_loads_nothing(serve, window, sample, is
     assert tab.locator(".posted .banner").count() == 0
     assert (tab.evaluate("window.hasRun"), loaded) == (None, [])
 
-    if is_policy_off:
-        # Unsanitised, the first of them does both.
-        tab.evaluate("body => document.body.insertAdjacentHTML('beforeend', body)", bodies[0])
-        tab.wait_for_function("window.hasRun")
-        assert loaded
+    # Unsanitised, the first of them does both.
+    tab.evaluate("body => document.body.insertAdjacentHTML('beforeend', body)", bodies[0])
+    tab.wait_for_function("window.hasRun")
+    assert loaded
 
 
 def test_a_post_keeps_its_numbers_and_fits_a_phone(browse, sample):

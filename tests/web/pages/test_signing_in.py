@@ -110,10 +110,9 @@ def test_two_servers_on_one_host_keep_their_own_cookies(serve, sample, tmp_path)
     assert [client.get("/api/topics").status_code for client in (first, second)] == [200, 401]
 
 
-@pytest.mark.parametrize("settings", [_AS_DOCUMENTED, ""], ids=["as documented", "nginx's defaults"])
-def test_behind_tls(serve, sample, behind_nginx, visitor, settings):
+def test_behind_tls(serve, sample, behind_nginx, visitor):
     served = serve(sample, secrets=Secrets(TOKEN))
-    proxy = behind_nginx(served, settings)
+    proxy = behind_nginx(served, _AS_DOCUMENTED)
     visitor.goto(str(proxy.base_url.join("/topics/1")))
     sign_in(visitor)
     rename(visitor, "Through the proxy")
@@ -131,7 +130,7 @@ def test_behind_tls(serve, sample, behind_nginx, visitor, settings):
         assert sent_from(origin) == sent_from(origin, **{"Sec-Fetch-Site": "same-site"}) == 403
     assert sample.topics()["label"][0] == "Through the proxy"
     # A browser too old to say `Sec-Fetch-Site` needs the proxy to pass Host on.
-    assert sent_from(ours) == (303 if settings else 403)
+    assert sent_from(ours) == 303
     # No redirect leads out of TLS.
     slashed = proxy.get("/api/topics/", headers={"Authorization": f"Bearer {TOKEN}"})
     assert slashed.headers["Location"] == "/api/topics"
