@@ -213,6 +213,7 @@ class Community:
     # Sending messages, and marking solutions
     notify = _does(Notifying.notify)
     outbox = _does(Outboxes.outbox)
+    messages_in_doubt = _does(Outboxes.messages_in_doubt)
     send_again = _does(Notifying.send_again)
     dismiss_message = _does(Outboxes.dismiss_message)
     mark_solution = _does(Solutions.mark_solution)

@@ -205,7 +205,7 @@ class Notifying:
 
     def _notes(self) -> list[str]:
         notes = [] if self.drafting.addresses() else [wording.NO_ADDRESSES]
-        if unsure := self.outboxes.in_doubt():
+        if unsure := self.outboxes.messages_in_doubt():
             notes.append(wording.in_doubt(unsure))
         known_until = self.store.sources.last_synced() or self.store.require_newest()
         if self.clock.real() - max(known_until, self.store.require_newest()) > _STALE:

@@ -56,7 +56,8 @@ class Outboxes:
             entry = self.unresolved(number)
             self.store.outbox.finish(number, State.dropped if entry.state is State.failed else State.settled)
 
-    def in_doubt(self) -> int:
+    def messages_in_doubt(self) -> int:
+        """How many are `unsure`, and wait for a person to send them again or dismiss them."""
         self._notice_interruptions()
         return len(self.store.outbox.entries(State.unsure))
 

@@ -72,6 +72,7 @@ def test_the_page_sends_again_once_however_often_it_is_clicked(serve, community,
     assert "<script>My" not in client.get("/outbox").text
     assert client.post("/api/notify", json={"send": True}).json()["messages"][0]["state"] == "unsure"
     assert "Send again" in (page := client.get("/outbox").text) and "<script>My" not in page
+    assert "1 message may or may not have gone" in client.get("/queue").text
     mail.at_end = lambda _: None
     clicks = [client.post("/outbox/send-again", data={"number": 1, "back": "/outbox"}) for _ in range(2)]
     assert [one.status_code for one in clicks] == [303, 400] and len(mail.mails) == 2

@@ -89,6 +89,7 @@ def page(request: Request, template: str, status: int = 200, **values: object) -
         path=request.url.path,
         offline=False,
         markable=community_of(request).markable,
+        messages_in_doubt=community_of(request).messages_in_doubt(),
         can_change=access_of(request) is Access.FULL,
         can_sign_out=request.app.state.sessions is not None,
     )
