@@ -130,7 +130,7 @@ class Community:
             Impacts(store, derived, clock, labels, statuses, activities, terms, asks),
             Ingest(store),
             Marking(store, clock, labels),
-            MorePeople(store, clock, labels, activities, asks, candidates),
+            MorePeople(store, clock, labels, activities, terms, asks, candidates),
             Notifying(store, derived, clock, labels, drafting, outboxes),
             Overviews(labels, queues, health, trends, recurring),
             People(store, derived, labels),

@@ -89,7 +89,7 @@ def addresses():
             ),
             *(address("/people/user", id=user) for user in community.users()["user"].head(1)),
             *(address("/threads/thread", id=id, order="best") for id in threads),
-            *(address(path, question=id) for id in threads for path in ("/ask", "/similar")),
+            *(address(path, question=id) for id in threads for path in ("/ask", "/similar", "/queue/people")),
         ]
 
     return of

@@ -1,5 +1,8 @@
 """Working through the queue: deciding on a card, finishing, and undoing."""
 
+from datetime import timedelta
+from unittest.mock import patch
+
 import pytest
 from playwright.sync_api import expect
 
@@ -63,6 +66,31 @@ def test_suggestions_stay_put_until_the_roster_changes(client, sample):
     assert people(read(client, QUEUE)) == {id: [one["user"] for one in some] for id, some in afresh}
 
 
+def test_more_people_spares_the_absent_and_the_holdout(client, sample):
+    id = sample.queue().questions["id"][0]
+    away, asked, full, *_ = likeliest = sample.more_people(id)["user"].to_list()
+    volunteer = sample.more_people(id, n=12)["user"][-1]
+    sample.set_roster(away, away_until="2999-01-01")
+    sample.set_roster(full, weekly_limit=0)
+    sample.set_roster(volunteer, role="volunteer")
+    sample.mark_asked(id, asked)
+    page = read(client, f"/queue/people?question={id}")
+    listed = [box.attributes["value"] for box in page.css("[name=user]")]
+    assert listed[:4] == likeliest[2:] and listed[6:] == [volunteer]
+    assert "Full" in page.css_first(f"li:has([value='{full}']) .week").text()
+    assert client.post("/queue/asked", data={"id": id, "back": QUEUE}).status_code == 400
+
+    sample.set_asking_terms(wait="1h", holdout=0.5, at=sample.now() - timedelta(30))
+    # The lots are random, so the test chooses.
+    with patch.object(sample.store.terms, "lots", lambda threads: [0.0] * len(threads)):
+        held = sample.queue().questions.filter("held_out")["id"][0]
+        for part in (
+            read(client, "/queue").css_first(f"[data-card='{held}']"),
+            read(client, f"/queue/people?question={held}").body,
+        ):
+            assert "ask nobody" in part.text() and not part.css("[name=user]")
+
+
 def test_filters_and_remembered_settings(client, sample):
     questions = sample.queue(DAYS).questions
     first = questions.row(0, named=True)
@@ -93,7 +121,7 @@ def test_every_count_opens_and_all_that_is_set_aside_can_be_restored(client, sam
     assert links(client, "/threads?mark=snoozed") == [thread := f"/threads/thread?id={ids[0]}"]
     assert "Snoozed until" in read(client, thread).css_first("#marks").text()
     do(client, "restore", ids[0])
-    assert read(client, thread).css_first("#marks") is None
+    assert read(client, thread).css_first("#marks").text().split() == ["Ask", "someone", "Snooze", "Dismiss"]
 
 
 def test_a_notice_names_its_question_is_never_false_and_can_be_undone(client, sample):

@@ -15,7 +15,7 @@ from threadwise.web.api.shapes import Filled
 from threadwise.web.dependencies import CurrentCommunity
 from threadwise.web.pages.filters import address
 from threadwise.web.pages.rendering import Field as Sent
-from threadwise.web.pages.rendering import back_to, last_page, one_page, page, page_router
+from threadwise.web.pages.rendering import attempt, back_to, last_page, one_page, page, page_router
 from threadwise.web.pages.steady import steady_queue
 from threadwise.web.pages.working import Noticed, back_after, working_page
 
@@ -108,9 +108,11 @@ def more_people(
     cap: Annotated[_Cap, Query()] = DEFAULT_LIMIT,
     besides: Annotated[list[str] | None, Query()] = None,
 ) -> Response:
-    people = community.more_people(question, max_per_user=cap).filter(~pl.col("user").is_in(besides or []))
-    title = community.store.get([question], ["title"]).item()
-    return page(request, "more_people.html", people=people, id=question, title=title)
+    id = community.thread_status(question).id
+    title = community.store.get([id], ["title"]).item()
+    is_new = ~pl.col("user").is_in(besides or [])
+    people = attempt(lambda: community.more_people(id, max_per_user=cap).filter(is_new))
+    return page(request, "more_people.html", people=people, id=id, title=title)
 
 
 @router.post("/queue/dismiss")
