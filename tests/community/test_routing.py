@@ -1,5 +1,5 @@
 import re
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import polars as pl
@@ -121,3 +121,10 @@ def test_without_replies_topics_work_and_route_says_why_it_cannot(tmp_path, meth
 def test_mistakes_are_explained(sample, arguments, message):
     with pytest.raises(ThreadwiseError, match=message):
         sample.experts(**arguments)
+
+
+def test_nobody_is_suggested_while_suspended(own_sample):
+    first, second = users(own_sample.route(BIKES, n=2))
+    own_sample.store.roster.suspend(first, datetime.now(UTC) + timedelta(days=1))
+    own_sample.store.roster.suspend(second, datetime.now(UTC) - timedelta(days=1))
+    assert users(own_sample.route(BIKES, n=1)) == [second]

@@ -53,11 +53,11 @@ def _unpacked_source(path: Path, options: TableOptions, include_private: bool) -
         from threadwise.sources.discourse.backup.source import Backup
 
         return Backup(backup, include_private)
-    refuse_by_name(path)
     opening = b"" if path.is_dir() else first_bytes(path)
     plain = _plain(opening)
     if path.is_file() and not plain and len(opening) < OPENING_BYTES:
         raise ThreadwiseError(f"{path} is empty. Save or download it again.")
+    refuse_by_name(path)
     if path.is_file() and (table := _table(path, opening, options)):
         return table
     if (path.is_dir() or plain.startswith((b"{", b"["))) and (

@@ -1,6 +1,7 @@
 """How far a job's process is, which it tells the server in lines of JSON."""
 
 import json
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from time import monotonic
 
 from threadwise.progress import Advance
 
-_SECONDS_APART = 1
+_SECONDS_APART, _SECONDS_FOR_A_PACE = 1, 5
 
 
 @dataclass(frozen=True)
@@ -26,21 +27,19 @@ def printing(description: str, total: int | None) -> Iterator[Advance]:
     done = 0
     # The first steps are those of an earlier run, so the pace is taken from the second count on.
     counts: list[tuple[float, int]] = []
-    printed = float("-inf")
+    printed = -math.inf
 
     def advance(steps: int) -> None:
         nonlocal done, printed
         done, now = done + steps, monotonic()
         if not total or not steps:
             return
-        counts.extend([(now, done)][: 2 - len(counts)])
-        since, done_then = counts[-1]
+        if len(counts) < 2:
+            counts.append((now, done))
         if now - printed >= _SECONDS_APART:
-            left = (
-                round((now - since) * (total - done) / (done - done_then))
-                if done_then < done < total
-                else None
-            )
+            seconds, made = now - counts[-1][0], done - counts[-1][1]
+            has_pace = seconds >= _SECONDS_FOR_A_PACE and made > 0 and done < total
+            left = round(seconds * (total - done) / made) if has_pace else None
             print(json.dumps(vars(Progress(description, min(done / total, 0.99), left))), flush=True)
             printed = now
 

@@ -141,6 +141,7 @@ def test_names_that_the_forum_hides_stay_hidden(write):
         (DUMP.replace(b"\tStaff\t", b"\t\t\t"), "categories is misshapen"),
         (DUMP.replace(b"\tstaff\tt", b"\tstaff\tyes"), "categories has a number, time or flag"),
         (DUMP.replace("é".encode(), b"\xe9"), "not UTF-8"),
+        (DUMP.replace(b"tag_id) FROM stdin;", b"tag_id) FROM stdin; "), "a COPY line"),
         (DUMP + DUMP, "more than one forum"),
         (b"PGDMP\1\16", "pg_restore"),
     ],
@@ -194,10 +195,11 @@ def test_what_became_private_after_the_backup_leaves(keyed_forum, community, no_
 
 
 def test_an_older_backup_after_a_sync_is_put_right_by_the_next(live, community, no_rotation):
-    live.topics[9]["gone"] = True
+    live.topics[9]["gone"], live.categories[STAFF]["read_restricted"] = True, False
     community.import_(live.url)
-    assert community.import_(SYNTHETIC_BACKUP).added == 4
-    assert community.import_().deleted == 4
+    older = community.import_(SYNTHETIC_BACKUP)
+    synced = community.import_()
+    assert (older.added, older.deleted) == (synced.deleted, synced.added) == (4, 2)
 
 
 def test_another_forum_does_not_go_on_from_it(forum, community):

@@ -65,7 +65,7 @@ class ForumThreads(ListedThreads):
             "scope": _scope(self.tags, had_private),
             "limit": self.max_threads,
             "read_to": backup.newest,
-            "states": cursor.get("states", {}) | backup.states(are_all_listed=self.is_whole_forum),
+            "states": backup.states(cursor.get("states", {}), are_all_listed=self.is_whole_forum),
             "retry": cursor.get("retry", []),
             "doubted": cursor.get("doubted", []),
             "rotation": cursor.get("rotation", {"time": None, "place": None}),

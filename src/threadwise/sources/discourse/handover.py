@@ -38,13 +38,21 @@ class Handover(NamedTuple):
                         return int(post.created.timestamp()) == asked
         return False
 
-    def states(self, *, are_all_listed: bool) -> Cursor:
-        """As a sync keeps them. A thread with a state is expected in the lists."""
+    def states(self, earlier: Cursor, *, are_all_listed: bool) -> Cursor:
+        """As a sync keeps them, over its `earlier` ones. A thread with a state is expected in the lists."""
 
         def state(active: int) -> str:
             return TAKEN_ON_TRUST if active < self.newest - LOOK_BACK_SECONDS else _TO_BE_FETCHED
 
-        return {
-            question_id(number): [active, state(active) if are_all_listed else None, category]
-            for number, active, category in zip(self.threads, self.active, self.categories, strict=True)
+        # One that the backup should have had and lacks was private then, so the backup has taken it out.
+        lacking = {
+            id: [old[0], _TO_BE_FETCHED, *old[2:]] for id, old in earlier.items() if old[0] <= self.newest
         }
+        return (
+            earlier
+            | lacking
+            | {
+                question_id(number): [active, state(active) if are_all_listed else None, category]
+                for number, active, category in zip(self.threads, self.active, self.categories, strict=True)
+            }
+        )

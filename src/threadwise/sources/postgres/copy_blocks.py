@@ -10,7 +10,9 @@ from threadwise.errors import ThreadwiseError
 
 # A post that came by mail holds the whole message, with its attachments.
 MAX_ROW_BYTES = 128 << 20
+AS_WRITTEN = "Import the file as Discourse wrote it."
 _START = re.compile(rb'^COPY (?:"?(\w+)"?\.)?"?([^\s"]+)"? +(?:\((.*)\) )?FROM stdin;\r?\n', re.M)
+_ANY_START = re.compile(rb"^COPY public\.|\sFROM\sstdin;", re.M)
 # No row starts so, since a backslash in a cell is doubled.
 _END = re.compile(rb"\n\\\.")
 _ESCAPES = {r"\\": "\\", r"\n": "\n", r"\t": "\t", r"\r": "\r", r"\b": "\b", r"\f": "\f", r"\v": "\v"}
@@ -50,7 +52,13 @@ def _parts(path: Path, blocks: Iterable[bytes]) -> Iterator[tuple[str, list[str]
         at = 0
         while at < len(block):
             if table is None:
-                if not (start := _START.search(block, at)):
+                start = _START.search(block, at)
+                # A table that is passed over might be the one that says what is private.
+                if _ANY_START.search(block, at, start.start() if start else len(block)):
+                    raise ThreadwiseError(
+                        f"{path} has a COPY line that pg_dump did not write so. {AS_WRITTEN}"
+                    )
+                if not start:
                     break
                 # A forum that was restored keeps its earlier tables in a schema of their own.
                 table = start[2].decode(errors="replace") if start[1] in (None, b"public") else ""
@@ -83,7 +91,7 @@ def _whole_lines(path: Path, blocks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def _frame(path: Path, table: str, columns: list[str], rows: bytes, kept: list[str]) -> pl.DataFrame:
-    damaged = f"{path} is damaged: a row of its table {table} %s. Import the file as Discourse wrote it."
+    damaged = f"{path} is damaged: a row of its table {table} %s. {AS_WRITTEN}"
     try:
         frame = pl.read_csv(
             rows,

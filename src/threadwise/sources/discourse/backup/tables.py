@@ -8,7 +8,7 @@ import polars as pl
 
 from threadwise.errors import ThreadwiseError
 from threadwise.posts import TIME
-from threadwise.sources.postgres.copy_blocks import read_tables, unescaped
+from threadwise.sources.postgres.copy_blocks import AS_WRITTEN, read_tables, unescaped
 from threadwise.sources.postgres.files import dump_blocks
 
 _NUMBER, _TEXT, _FLAG = pl.Int64(), pl.String(), pl.Boolean()
@@ -68,8 +68,7 @@ def parts(path: Path, tables: Collection[str], without: str = "") -> Iterator[tu
             yield name, text.select(_cells(text, column, kind) for column, kind in kinds[name].items())
         except pl.exceptions.PolarsError:
             raise ThreadwiseError(
-                f"{path} is damaged: its table {name} has a number, time or flag that is none. "
-                "Import the file as Discourse wrote it."
+                f"{path} is damaged: its table {name} has a number, time or flag that is none. {AS_WRITTEN}"
             ) from None
 
 
