@@ -57,9 +57,10 @@ def test_the_few_who_carry_the_load_and_those_behind_them_are_proposed(forum):
     assert community.roster_proposals()["user", "role", "answers"].rows() == [
         ("dev", "core", 30),
         ("keen", "volunteer", 4),
+        ("once", "volunteer", 1),
     ]
     community.set_roster("dev", role="core")
-    assert community.roster_proposals()["user"].to_list() == ["keen"]
+    assert community.roster_proposals()["user"].to_list() == ["keen", "once"]
 
 
 def test_the_roster_changes_who_the_queue_suggests(sample):

@@ -139,7 +139,7 @@ def _print_members(members: "pl.DataFrame") -> None:
         )
         for one in members.iter_rows(named=True)
     ]
-    print_table(["user", "role", "weekly limit", "subjects", "address", "this week"], rows)
+    print_table(["user", "role", "weekly limit", "subjects", "address", "load"], rows)
 
 
 def _print_proposals(proposals: "pl.DataFrame") -> None:

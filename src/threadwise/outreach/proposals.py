@@ -8,8 +8,8 @@ from threadwise.insights.people import carriers, tallied
 from threadwise.store.roster import Role
 
 DAYS_READ = 180
-# An invitation goes to those with this many answers who lead the rest in a topic, or overall.
-_VOLUNTEER_ANSWERS, _LEADING_A_TOPIC, _LEADING_OVERALL, _TOPICS_SHOWN = 2, 2, 10, 3
+# An invitation goes to those who lead the rest overall or, with this many answers, in a topic.
+_LEADER_ANSWERS, _LEADING_A_TOPIC, _LEADING_OVERALL, _TOPICS_SHOWN = 2, 2, 10, 3
 
 
 def proposals(answers: pl.DataFrame, core: Collection[str], around: Collection[str]) -> pl.DataFrame:
@@ -20,7 +20,7 @@ def proposals(answers: pl.DataFrame, core: Collection[str], around: Collection[s
     core = {*core, *carriers(answers)}
     users = tallied(answers).filter(pl.col("user").is_in(list(around))).with_row_index("place")
     is_core = pl.col("user").is_in(list(core))
-    behind = users.filter(~is_core, pl.col("answers") >= _VOLUNTEER_ANSWERS)
+    behind = users.filter(~is_core)
     in_topics = (
         answers.drop_nulls("topic")
         .group_by("user", "topic")
@@ -29,7 +29,9 @@ def proposals(answers: pl.DataFrame, core: Collection[str], around: Collection[s
         .sort("len", "place", "topic", descending=[True, False, False])
     )
     leaders = (
-        in_topics.join(behind, on="user", how="semi", maintain_order="left")
+        in_topics.join(
+            behind.filter(pl.col("answers") >= _LEADER_ANSWERS), on="user", how="semi", maintain_order="left"
+        )
         .group_by("topic")
         .head(_LEADING_A_TOPIC)
     )

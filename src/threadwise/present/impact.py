@@ -82,7 +82,7 @@ def _evidence(comparison: Comparison) -> list[str]:
     ]
     if askable.asked < askable.questions / 2 or held_out.asked > held_out.questions / 10:
         found.append(
-            f"Someone was asked about {askable.asked:,} of the {askable.questions:,}, and about "
+            f"Asks were made for {askable.asked:,} of the {askable.questions:,} that could have one, and for "
             f"{held_out.asked:,} of the {held_out.questions:,} held out, so this understates an ask's effect."
         )
     return found

@@ -7,10 +7,11 @@ from threadwise.outreach.availability import SLOWED, Absence
 from threadwise.outreach.proposals import DAYS_READ
 from threadwise.present.queue import chance
 from threadwise.present.words import counted, day, wait
+from threadwise.store.roster import Role
 
 PROPOSED = {
     "core": f"Who carried the load in the last {DAYS_READ} days: proposed as core",
-    "volunteer": "Just behind them: worth inviting as volunteers",
+    "volunteer": "Just behind those who carry the load: worth inviting as volunteers",
 }
 NO_PROPOSALS = f"Nobody else has answered enough in the last {DAYS_READ} days to be proposed."
 _WAITS = {
@@ -34,10 +35,12 @@ def member_week(member: Mapping[str, Any]) -> str:
         return f"away until {day(member['away_until'])}"
     if member["absence"]:
         return str(member["absence"])
-    facts = [f"asked {member['asked']}", f"answered {member['answered']} unasked"]
+    facts = [f"asked {member['asked']} and answered {member['answered']} unasked this week"]
     if member["ignored"] >= min(SLOWED):
         facts.append(f"asked less, after ignoring {member['ignored']} in a row")
-    return ", ".join([*facts, f"room for {member['room']}" if member["room"] else "no room for more"])
+    is_last_resort = member["role"] == Role.core
+    room = "asked only as a last resort" if is_last_resort else f"room for {counted(member['room'], 'ask')}"
+    return "; ".join([*facts, room if member["room"] else "no room for more"])
 
 
 def idle_subject(subject: str) -> str:
