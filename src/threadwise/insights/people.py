@@ -18,6 +18,7 @@ _CORE_SHARE, _CORE_ANSWERS, _MOST_CORE = 0.1, 10, 5
 class Expertise(StrEnum):
     # The first of the topic's experts.
     leads = auto()
+    leads_on_few = auto()
     # Their answers were received better than the topic's median answer, even allowing for chance.
     above_most = auto()
     not_above_most = auto()
@@ -30,8 +31,10 @@ class Expertise(StrEnum):
 
 def expertise_of() -> pl.Expr:
     """On a user's `answers` in a topic, their `rank` and `quality` there, and whether it `has_votes`."""
+    is_first = (pl.col("rank") == 1) & pl.col("has_votes")
     tests = {
-        Expertise.leads: (pl.col("rank") == 1) & pl.col("has_votes"),
+        Expertise.leads: is_first & (pl.col("answers") >= _JUDGED_ANSWERS),
+        Expertise.leads_on_few: is_first,
         Expertise.no_answers: pl.col("answers") == 0,
         Expertise.too_few: pl.col("answers") < _JUDGED_ANSWERS,
         Expertise.not_ranked: pl.col("rank").is_null(),

@@ -11,6 +11,7 @@ from threadwise.present.words import counted, day, number, percent
 
 _EXPERTISE = {
     Expertise.leads: "the top expert",
+    Expertise.leads_on_few: "first in this topic, but on too few answers to tell",
     Expertise.above_most: "better received than most",
     Expertise.not_above_most: "not clearly better received than most",
     Expertise.too_few: "too few answers to tell",

@@ -27,6 +27,7 @@ from threadwise.store.sites import UNNAMED
 from threadwise.threads.status import Status
 
 LONGEST_TITLE = 200
+_NO_NAME = "Community report"
 _ANSWERERS, _RECURRING, _LEAST_ASKED = 6, 8, 2
 _OF_A_GROUP = [
     name + end
@@ -89,7 +90,7 @@ class Reports:
         if anonymous:
             disguise = Disguise(self.store)
             figures, long_run = disguise.figures(figures), disguise.long_run(long_run)
-            name, *left_out = disguise.texts([name, *left_out])
+            name, left_out = name if disguise.texts([name]) == [name] else _NO_NAME, disguise.texts(left_out)
         return Report(
             **{field.name: getattr(figures, field.name) for field in fields(figures)},
             title=title or name,
@@ -105,7 +106,7 @@ class Reports:
             return "Sample community"
         sites = [site.name for site in self.store.sites.all() if site.name != UNNAMED]
         folder = self.store.folder.resolve().name
-        return ", ".join(sites) or (folder if folder != "community" else "Community report")
+        return ", ".join(sites) or (folder if folder != "community" else _NO_NAME)
 
     def _figures(self, exam: Examination, period: Period, earlier: Period, core: list[str]) -> Figures:
         overall = one_group(exam.over("all", period, earlier).with_columns(FINDINGS))

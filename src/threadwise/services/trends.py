@@ -86,16 +86,16 @@ class Trends:
         first, last = posts["posted"][[0, -1]] if posts.height else [self._store.require_newest()] * 2
         # The posts of a thread move together, so it counts once: by its question, or the user's first post.
         threads = posts.filter(IS_QUESTION) if user is None else posts.unique("thread", keep="first")
-        count = model.topic_count
-        compared = Compared.within(first, last) if since else Compared.lately(threads["posted"], count, last)
-        return self._labels.numbered(find_trends(threads, count, compared))
+        live = int(model.is_live.sum())
+        compared = Compared.within(first, last) if since else Compared.lately(threads["posted"], live, last)
+        return self._labels.numbered(find_trends(threads, model.topic_count, compared))
 
     def movers_over(self, period: Period) -> pl.DataFrame:
         """As `movers` at the end of a period, where lately is never much less than that period."""
         model = self._derived.get(TOPICS).model
         threads = model.posts.filter(IS_QUESTION, between("posted", None, period.until))
         least = period.days - _CALENDAR_SLACK_DAYS
-        compared = Compared.lately(threads["posted"], model.topic_count, period.last, least)
+        compared = Compared.lately(threads["posted"], int(model.is_live.sum()), period.last, least)
         if period.months and threads.height and abs(compared.late.days - period.days) <= _CALENDAR_SLACK_DAYS:
             first = max(add_months(period.since, -2 * period.months), midnight(threads["posted"].sort()[0]))
             compared = Compared(Period(min(first, period.since), period.since), period)

@@ -91,7 +91,9 @@ def find_trends(threads: pl.DataFrame, topics: int, compared: Compared | None = 
     rises = (now >= _LEAST_RATIO * was) & (now > lately_was)
     falls = (was >= _LEAST_RATIO * now) & (lately_was > now)
     trend = pl.when("real", "rises").then(pl.lit("rising")).when("real", "falls").then(pl.lit("falling"))
-    return pl.DataFrame({"real": _discoveries(p_values), "rises": rises, "falls": falls}).select(
+    return pl.DataFrame(
+        {"real": _discoveries(p_values, int(np.count_nonzero(early + late))), "rises": rises, "falls": falls}
+    ).select(
         topic=np.arange(topics),
         trend=trend,
         threads=early + late,
@@ -121,7 +123,8 @@ def _mid_p(early: int, late: int, all_early: int, all_late: int) -> float:
     return float(2 * tail / chances.sum())
 
 
-def _discoveries(p_values: NDArray[np.float64]) -> NDArray[np.bool_]:
-    ordered = np.sort(p_values)
+def _discoveries(p_values: NDArray[np.float64], tests: int) -> NDArray[np.bool_]:
+    """A topic with no thread in these dates is no test."""
+    ordered = np.sort(p_values)[:tests]
     passing = ordered[ordered <= FALSE_DISCOVERY_RATE * np.arange(1, len(ordered) + 1) / len(ordered)]
     return np.asarray(p_values <= passing.max(initial=-1))

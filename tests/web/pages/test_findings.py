@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from collections import Counter
 from dataclasses import replace
 from urllib.parse import parse_qs, urlsplit
@@ -12,6 +13,7 @@ from playwright.sync_api import expect
 from selectolax.lexbor import LexborHTMLParser
 
 from threadwise.charts.community import trends_chart
+from threadwise.community import Community
 from threadwise.present.trends import compared_dates
 from threadwise.web.pages.rendering import TEMPLATES
 
@@ -36,6 +38,10 @@ def topic_of(community, category):
     return community.threads(category=category, n=9)["topic"].mode()[0]
 
 
+def counts_on(page):
+    return {(link.attrs["href"], re.search(r"[\d,]+", link.text())[0]) for link in page.css("a.count")}
+
+
 def test_every_count_and_finding_leads_to_that_many_threads(read, troubled):
     heating = topic_of(troubled, "Heating")
     addresses = ["/", "/health", "/health?days=90", "/topics", "/topics?recent=true", f"/topics/{heating}"]
@@ -52,11 +58,24 @@ def test_every_count_and_finding_leads_to_that_many_threads(read, troubled):
         assert page.css("a.count")
         for finding in page.css(".finding, #findings li, .mover"):
             assert finding.css("a.count"), words(finding)
-        counts |= {(link.attrs["href"], re.search(r"[\d,]+", link.text())[0]) for link in page.css("a.count")}
+        counts |= counts_on(page)
     for address, count in sorted(counts):
         assert read(address).css_first("[data-total]").attrs["data-total"] == count.replace(",", ""), address
     filters = Counter(name for address, _ in counts for name in parse_qs(urlsplit(address).query))
     assert {"topic", "category", "user", "asked_by", "answered_by", "unanswered", "until"} <= set(filters)
+
+
+def test_counts_hold_when_topics_are_merged_and_hidden(serve, troubled, tmp_path):
+    troubled.store.close()
+    community = Community(shutil.copytree(troubled.folder, tmp_path / "copy"))
+    community.merge_topics(2, 1)
+    community.hide_topic(3)
+    client = serve(community)
+    assert [client.get(address).status_code for address in ("/", "/health", "/report")] == [200] * 3
+    assert community.report().topics["topic"].to_list() == [1]
+    for page in ("/topics", "/people/user?id=zq-founder", "/people/user?id=zq-lone"):
+        for address, count in counts_on(LexborHTMLParser(client.get(page).text)):
+            assert f'data-total="{count.replace(",", "")}"' in client.get(address).text, address
 
 
 def test_health_shows_every_finding_of_the_overview(read):
