@@ -53,6 +53,8 @@ class MorePeople:
         asked = set(self.store.decisions.marks().filter(id=id)["user"])
         found = self.candidates.of(thread, now, offered).get(id, [])
         found = [one for one in found if one.user not in asked and not availability.week(one.user).absence]
+        # The router also ranks users who have only asked.
+        found = [one for one in found if one.has_answered or one.user in offered]
         found = found[:n] + [one for one in found[n:] if one.user in offered][:n]
         reasons, rows = self.candidates.reasons({id: found}, now), []
         for one in found:
