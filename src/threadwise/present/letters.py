@@ -1,7 +1,7 @@
 """The words of the messages that `notify` sends: to a user, under a question, and to a team."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from threadwise.present.escaping import as_address, as_link, as_plain, as_text
@@ -64,7 +64,7 @@ class Pen:
     def whisper(self, question: OpenQuestion) -> Letter:
         """It follows a mention."""
         text = f"could you take a look at this question? {self._case(question)}\n\n{self._stopping()}"
-        return Letter("A whisper under the question", text)
+        return Letter(f"A whisper under {self._link(replace(question.link, url=None), '')}", text)
 
     def team(
         self, questions: Sequence[OpenQuestion], total: int, bursts: Sequence[Mapping[str, Any]]

@@ -47,5 +47,14 @@ def in_doubt(count: int) -> str:
     return f"{counted(count, 'earlier message')} may or may not have gone. See `threadwise outbox`."
 
 
+def nobody_for(count: int, *, is_fitted: bool) -> str:
+    cause = (
+        "Those with an address are away, have a full week or other subjects, or are under the least chance."
+        if is_fitted
+        else "Run `threadwise fit` to have users chosen."
+    )
+    return f"Nobody is asked about {counted(count, 'due question')}. {cause}"
+
+
 def stale(ago: str) -> str:
     return f"The posts were last brought up to date {ago}, so some of these questions may have an answer."

@@ -75,7 +75,7 @@ class Drafting:
         return {user: one.address for user, one in self.store.roster.members().items() if one.address}
 
     def drafts(self, addresses: Mapping[str, str], at: TimeLike | None) -> tuple[list[Draft], list[str]]:
-        """A digest for each of these users who has something to be asked, and the queue's notes."""
+        """A digest for each of these users who is to be asked, and the due questions that none gets."""
         queue = self.queues.to_ask(addresses, at=at)
         theirs: dict[str, dict[str, Mapping[str, Any] | None]] = {}
         for id, users in queue.questions["id", "users"].iter_rows():
@@ -88,7 +88,7 @@ class Drafting:
             draft = Draft(user, addresses[user], asked)
             singles = [replace(draft, questions={id: why}) for id, why in asked.items()]
             drafts += singles if draft.is_whisper else [draft]
-        return drafts, queue.notes
+        return drafts, queue.questions.filter(pl.col("users").list.len() == 0)["id"].to_list()
 
     def hours(self, user: str | None, now: datetime) -> frozenset[int]:
         """A team is about when the community is."""

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from threadwise.derived.registry import Registry
+from threadwise.derived.router import ROUTER
 from threadwise.errors import ThreadwiseError
 from threadwise.insights.marks import REST_DAYS
 from threadwise.outreach.addresses import channel, checked, masked
@@ -96,10 +97,12 @@ class Notifying:
                 user: one for user, one in self.drafting.addresses().items() if user not in unreached
             }
             if addresses:
-                drafts, queue_notes = self.derived.read(lambda: self.drafting.drafts(addresses, at))
+                drafts, unserved = self.derived.read(lambda: self.drafting.drafts(addresses, at))
                 shown = {id for row in rows if row["state"] == "ready" for id in row["questions"]}
                 rows += self._handled([draft.without(shown) for draft in drafts], run)
-                notes += queue_notes
+                if left := set(unserved).difference(*(row["questions"] for row in rows)):
+                    is_fitted = self.derived.models().get(ROUTER.name) is not None
+                    notes.append(wording.nobody_for(len(left), is_fitted=is_fitted))
             failed = {entry.team: entry for entry in outbox.entries(State.failed)}
             rows += self._handled(
                 [Draft(None, one, {}, failed.get(outbox.team_of(one))) for one in teams], run

@@ -54,6 +54,11 @@ def test_a_role_is_no_consent(community, forum, mail, ask):
     assert "Nobody has an address" in found.notes[0]
 
 
+def test_it_says_when_a_due_question_has_nobody(community, due):
+    community.set_roster("vera", away_until=later(days=7))
+    assert community.notify().notes[-1].startswith("Nobody is asked about 1 due question. Those with")
+
+
 def test_one_digest_a_day_holds_all_of_a_users_questions(community, mail, due, ask):
     second = ask("The valve is stuck")
     assert community.notify(send=True).messages["questions"].to_list() == [[due, second]]

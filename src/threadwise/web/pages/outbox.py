@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import Form, Query, Request, Response
 
-from threadwise.present.outbox import STATES, reader
+from threadwise.present.outbox import STATES, in_doubt, reader
 from threadwise.web.dependencies import CurrentCommunity, jobs_of
 from threadwise.web.pages.rendering import Field, PageNumber, attempt, back_to, one_page, page, page_router
 from threadwise.web.pages.working import back_after
@@ -30,6 +30,7 @@ def outbox(
         number=number,
         STATES=STATES,
         reader=reader,
+        in_doubt=in_doubt,
     )
 
 
