@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.web.pages.reading import links, read, total
+from threadwise.web.access import Secrets
 
 DAYS = 21
 QUEUE = f"/queue?days={DAYS}&cap=1"
@@ -138,6 +139,8 @@ def test_a_notice_names_its_question_is_never_false_and_can_be_undone(client, sa
         assert sample.queue_marks().is_empty()
         assert read(client, told).css_first(".toast") is None
 
+    assert do(client, "snooze", question["id"], back="http://[").startswith("/?done=")
+
     id = sample.threads(status="solved", n=1)["id"][0]
     sample.set_status(id, "open")
     told = client.post("/threads/status", data={"id": id, "status": "waiting", "back": QUEUE})
@@ -227,3 +230,32 @@ def test_the_queue_works_without_a_script(browse, sample):
     tab.locator("article").first.get_by_role("button", name="Snooze").click()
     expect(tab.get_by_role("status")).to_contain_text("Snoozed for 3 days")
     assert tab.url.endswith(f"#card-{ids[1]}")
+
+
+def test_a_form_that_fails_says_so_and_one_that_needs_signing_in_is_finished(chromium, serve, sample):
+    token, (deleted, kept, *_) = "a-synthetic-token-for-tests", sample.queue().questions["id"]
+    # The usual tab would fail the test on the console's word of each refusal.
+    with chromium.new_context(base_url=str(serve(sample, secrets=Secrets(token)).base_url)) as context:
+        tab = context.new_page()
+
+        def sign_in():
+            tab.locator("[name=token]").fill(token)
+            tab.keyboard.press("Enter")
+            expect(tab.locator("h1")).to_have_text("Queue")
+
+        def dismiss(id):
+            tab.locator(f"[data-card='{id}']").get_by_role("button", name="Dismiss").click()
+
+        tab.goto("/queue")
+        sign_in()
+        sample.delete_post(deleted)
+        dismiss(deleted)
+        expect(tab.get_by_role("alert")).to_contain_text("No question has the id")
+        context.set_offline(True)
+        dismiss(kept)
+        expect(tab.get_by_role("alert")).to_contain_text("did not answer")
+        context.set_offline(False)
+        context.clear_cookies()
+        dismiss(kept)
+        sign_in()
+    assert sample.queue_marks()["id"].to_list() == [kept]

@@ -11,6 +11,7 @@ from threadwise.present.words import who
 from threadwise.services.reviews import ReviewKind
 from threadwise.threads.status import Status
 from threadwise.web.dependencies import CurrentCommunity
+from threadwise.web.origins import local_path
 from threadwise.web.pages.rendering import Lacking, attempt, back_to, page
 
 Deed = Literal["dismissed", "snoozed", "asked", "restored", "corrected", "reviewed", "marked"]
@@ -30,7 +31,7 @@ class Notice:
 def back_after(back: str, deed: Deed, id: str, **more: object) -> Response:
     """Back to a page, which will tell of the deed."""
     told = {"done": deed, "about": id} | {name: value for name, value in more.items() if value}
-    parts = urlsplit(back)
+    parts = urlsplit(local_path(back))
     query = "&".join(filter(None, [parts.query, urlencode(told, doseq=True)]))
     return back_to(parts._replace(query=query).geturl())
 
