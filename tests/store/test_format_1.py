@@ -83,6 +83,16 @@ def test_only_a_site_that_really_is_stack_exchange_stays_so(folder, linked, all_
     assert Community(folder).replies_are_all_answers() == all_answers
 
 
+def test_what_may_have_been_let_in_as_private_is_not_exported(folder, facts, tmp_path):
+    source = '{"order": 5, "options": {"include_private": true}}'
+    alter(folder, f"INSERT INTO records VALUES ('source', 'https://example.org', '{source}')")
+    alter(folder, "UPDATE posts SET parent_id = 't1' WHERE parent_id = '1'")
+    alter(folder, "UPDATE posts SET id = 't1' WHERE id = '1'")
+    community = Community(folder)
+    hidden = community.store.threads(["t1"]).height
+    assert hidden > 1 and community.export(tmp_path / "posts.csv") == facts["posts"] - hidden
+
+
 def test_cursors_and_what_webhooks_said_are_kept(folder):
     records = [
         ("cursor", "https://example.org", '{"synced": 5}'),

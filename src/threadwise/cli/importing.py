@@ -157,5 +157,8 @@ def export(
 
     Example: threadwise export interests.csv --table user-topic
     """
-    rows = open_community(folder).export(out, table=table, include_private=include_private)
+    community = open_community(folder)
+    rows = community.export(out, table=table, include_private=include_private)
     say(f"Wrote {rows:,} rows to {out}.")
+    if not (table or include_private) and (private := community.store.posts(["private"])["private"].sum()):
+        say(f"Private posts left out: {private:,}. --include-private writes them too.", "yellow")

@@ -149,18 +149,14 @@ class Drafting:
     def _for_team(self, pen: Pen, at: TimeLike | None) -> Iterator[Written]:
         queue = self.queues.queue(at=at)
         # To show a question that is held out would be to ask about it.
-        shown = queue.questions.filter(held_out=False)
-        shown = shown.join(self._public(shown["id"].to_list()), on="id", how="semi", maintain_order="left")
+        shown = queue.questions.filter(private=False, held_out=False)
         questions = [
             replace(_question(row), suggested=[who(one["user"], one["name"]) for one in row["users"]])
             for row in shown.head(_MOST_FOR_A_TEAM).to_dicts()
         ]
         resting = self._open(queue.left_out_ids.get("asked", []), at)
         questions += map(self._with_asked, resting[: _MOST_FOR_A_TEAM - len(questions)])
-        surging = self.recurring.current_bursts(only_public=True).to_dicts()
-        bursts = [one for one in surging if len(self._public(one["threads"])) == len(one["threads"])][
-            :_MOST_BURSTS
-        ]
+        bursts = self.recurring.current_bursts(only_public=True).head(_MOST_BURSTS).to_dicts()
         for count in range(len(questions), -1, -1) if questions or bursts else ():
             listed = dict.fromkeys(one.link.id for one in questions[:count])
             yield Written(pen.team(questions[:count], shown.height + len(resting), bursts), listed)
@@ -194,11 +190,7 @@ class Drafting:
 
     def _public(self, ids: Sequence[str]) -> pl.DataFrame:
         posts = self.store.get(ids, ["id", "title", "url", "private"])
-        # Store format 1 did not record which Discourse threads were private. Fetching one again tells.
-        sources = self.store.sources.remembered().values()
-        has_private = any(source.options.get("include_private") for source in sources)
-        may_be = pl.col("id").str.contains(r"(^|:)t\d+$") & has_private
-        return posts.filter(~pl.col("private").fill_null(may_be))
+        return posts.filter(pl.col("private").ne_missing(True))
 
 
 def _question(row: Mapping[str, Any]) -> OpenQuestion:

@@ -45,6 +45,9 @@ def move_from_format_1(connection: sqlite3.Connection, folder: Path) -> None:
         (to_milliseconds(latest_believable()),),
     )
     _move_sites(connection, "stack_exchange" in records["origin"])
+    if any((source.get("options") or {}).get("include_private") for source in records["source"].values()):
+        # Which of Discourse's posts were private was not recorded, so each is until it is fetched again.
+        connection.execute("UPDATE posts SET private = true WHERE ifnull(parent_id, id) GLOB 't[0-9]*'")
     for table, rows in (_plain_rows(records) | _mark_rows(connection, records["queue_mark"])).items():
         for row in rows:
             connection.execute(f"REPLACE INTO {table} VALUES ({', '.join('?' * len(row))})", row)

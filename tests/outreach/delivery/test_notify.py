@@ -8,7 +8,6 @@ import pytest
 from tests.community.forums import traces
 from tests.sources.services.mock_discourse import KEY, STAFF
 from threadwise.errors import ThreadwiseError
-from threadwise.store.sources import Remembered
 
 
 def states(found):
@@ -150,15 +149,12 @@ def test_no_private_thread_is_in_any_message(community, forum, mail, due, hook, 
     assert "Suddenly" not in hook.requests[0].body.decode() and b"We asked vera." in hook.requests[0].body
 
 
-def test_nor_is_one_that_an_older_store_may_hold_unmarked(community, forum, due, hook):
-    community.store.sources.remember(Remembered(forum.url, {"include_private": True}))
-    community.store._database.execute("UPDATE posts SET private = NULL")
+def test_one_that_was_taken_for_private_is_named_once_it_has_been_fetched_again(community, forum, due, hook):
+    community.store._database.execute("UPDATE posts SET private = true")
     assert states(community.notify(to=hook.address)) == []
-    community.import_(f"{forum.url}/t/{due[1:]}")
+    community.import_(forum.url, full=True)
     found = community.notify(to=hook.address)
-    assert (
-        found.messages["questions"].to_list() == [[due], [due]] and "Trouble" not in found.messages["text"][0]
-    )
+    assert found.messages["questions"].to_list() == [[due], [due]]
 
 
 def test_the_team_gets_the_queue_and_bursts_once_a_day(community, forum, hook, monkeypatch):
