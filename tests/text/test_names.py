@@ -3,7 +3,7 @@ import pytest
 from threadwise.text.names import Names
 
 POSTS = {"José García": 3, "j_doe-9": 1, "Docker": 1, "Rowan": 40, "404": 2, "田中": 2, "The Who": 1}
-TITLES = [*["The Docker build fails, who knows why?"] * 6, *["Rowan's plugin"] * 6]
+TITLES = [*["The Docker build fails, who knows why?"] * 6, *["Rowan's plugin", "For José García"] * 60]
 
 
 @pytest.mark.parametrize(

@@ -35,12 +35,16 @@ _CONFIG = {
 
 def trend_spec(trends: pl.DataFrame, by: str, measure: str) -> Spec:
     """One topic of `Community.trends`: bars of its `posts`, or a line of its `share`."""
-    scale: Spec = {"format": ",d", "values": _whole_ticks(trends["posts"].to_numpy().max(initial=1))}
+    ticks = _whole_ticks(trends["posts"].to_numpy().max(initial=1))
+    y = quantity(measure, axis={"format": ",d", "values": ticks}, scale={"domain": [0, ticks[-1]]})
     if measure == "share":
-        scale = {"format": ".1~%"}
+        # A line of zeros would otherwise float in the middle.
+        y = quantity(
+            measure, axis={"format": ".1~%"}, scale={} if trends["share"].sum() else {"domain": [0, 1]}
+        )
     encoding = {
         "x": periods(),
-        "y": quantity(measure, axis=scale),
+        "y": y,
         "tooltip": [_when(by), POSTS, SHARE],
     }
     hover = {"name": "hover", "select": {"type": "point", "on": "pointerover", "clear": "pointerout"}}

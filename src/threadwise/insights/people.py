@@ -19,9 +19,10 @@ class Expertise(StrEnum):
     # The first of the topic's experts.
     leads = auto()
     leads_on_few = auto()
-    # Their answers were received better than the topic's median answer, even allowing for chance.
+    # How their answers were received, against the topic's median answer, by more than a standard error.
     above_most = auto()
-    not_above_most = auto()
+    like_most = auto()
+    below_most = auto()
     too_few = auto()
     no_votes = auto()
     no_answers = auto()
@@ -30,7 +31,7 @@ class Expertise(StrEnum):
 
 
 def expertise_of() -> pl.Expr:
-    """On a user's `answers` in a topic, their `rank` and `quality` there, and whether it `has_votes`."""
+    """On a user's `answers` in a topic, their `rank` and `lead` there, and whether it `has_votes`."""
     is_first = (pl.col("rank") == 1) & pl.col("has_votes")
     tests = {
         Expertise.leads: is_first & (pl.col("answers") >= _JUDGED_ANSWERS),
@@ -39,8 +40,9 @@ def expertise_of() -> pl.Expr:
         Expertise.too_few: pl.col("answers") < _JUDGED_ANSWERS,
         Expertise.not_ranked: pl.col("rank").is_null(),
         Expertise.no_votes: ~pl.col("has_votes"),
-        Expertise.above_most: pl.col("quality") > 0.5,
-        Expertise.not_above_most: pl.lit(True),
+        Expertise.above_most: pl.col("lead") >= 1,
+        Expertise.below_most: pl.col("lead") <= -1,
+        Expertise.like_most: pl.lit(True),
     }
     return pl.coalesce(pl.when(test).then(pl.lit(level.value)) for level, test in tests.items())
 

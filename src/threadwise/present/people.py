@@ -13,7 +13,8 @@ _EXPERTISE = {
     Expertise.leads: "the top expert",
     Expertise.leads_on_few: "first in this topic, but on too few answers to tell",
     Expertise.above_most: "better received than most",
-    Expertise.not_above_most: "not clearly better received than most",
+    Expertise.like_most: "received about as well as most",
+    Expertise.below_most: "less well received than most",
     Expertise.too_few: "too few answers to tell",
     Expertise.no_votes: "no votes or likes to judge by",
     Expertise.no_answers: "no answers",
@@ -26,7 +27,7 @@ def expertise_text(record: Mapping[str, Any], with_rank: bool = True) -> str:
     level = Expertise(record["expertise"])
     if level is Expertise.leads:
         return f"{_EXPERTISE[level]}, of {record['ranked']:,} who answered"
-    if with_rank and level in (Expertise.above_most, Expertise.not_above_most):
+    if with_rank and level in (Expertise.above_most, Expertise.like_most, Expertise.below_most):
         return f"number {record['rank']:,} of {record['ranked']:,} who answered: {_EXPERTISE[level]}"
     return _EXPERTISE[level]
 

@@ -19,7 +19,7 @@ from threadwise.topics.settings import TimeBin
 from threadwise.topics.trends import count_by_period
 
 _MAIN_TOPICS, _BEST_ANSWERS = 8, 2
-_RANKS = {"topic": int, "user": str, "quality": float, "has_votes": bool}
+_RANKS = {"topic": int, "user": str, "lead": float, "has_votes": bool}
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,7 @@ class Standings:
             .join(self._ranks(), on=keys, how="left")
             .with_columns(counts.fill_null(0).cast(pl.Int64), pl.col("best").fill_null([]))
             .with_columns(expertise=expertise_of())
-            .drop("quality", "has_votes")
+            .drop("lead", "has_votes")
         )
 
     def _most_active(self) -> pl.DataFrame:
@@ -150,7 +150,7 @@ class Standings:
             for index in model.shown:
                 users, records = adviser.topic_records(model.parts_of(index))
                 has_votes = bool(records.votes.any() or records.accepted.any())
-                columns = [index + 1] * len(users), users, records.quality, [has_votes] * len(users)
+                columns = [index + 1] * len(users), users, records.lead, [has_votes] * len(users)
                 parts.append(pl.DataFrame(dict(zip(_RANKS, columns, strict=True)), _RANKS))
             everyone = pl.concat(parts)
             skipped = [*excluded, *self.labels.bots_among(everyone["user"].unique())]

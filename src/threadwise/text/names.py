@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from threadwise.text.folding import fold
 
@@ -13,7 +14,7 @@ _MENTION_OR_ADDRESS = re.compile(r"[\w.+-]*@\w+(?:[.-]\w+)*|\b[Uu]ser ?#?\d+\b")
 # Scripts that put no spaces around a name.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 _SHORTEST, _SHORTEST_UNSPACED = 3, 2
-_EVERYDAY_TITLES = 5
+_EVERYDAY_TITLES, _REGULAR_POSTS = 5, 10
 
 Words = tuple[str, ...]
 
@@ -27,21 +28,29 @@ class Names:
 
     @classmethod
     def of(cls, posts_by_name: Mapping[str, int], titles: Iterable[str]) -> "Names":
-        """A word that more titles hold than its namesake has posts, and five at least, is only a word.
-
-        So a visitor who calls themselves "docker" does not blot out a subject.
-        """
-        in_titles = Counter(word for title in titles for word in set(_words(title)))
+        """Everyday words are spared: a visitor called "docker", or "Startup Guy", blots out no subject."""
+        split = [_words(title) for title in titles]
+        in_titles = Counter(word for words in split for word in set(words))
+        in_pairs = Counter(pair for words in split for pair in set(pairwise(words)))
         phrases: set[Words] = set()
         for name, posts in posts_by_name.items():
-            if (words := _words(name))[1:] and not "".join(words).isdigit():
-                phrases.add(words)
+            words = _words(name)
+            if "".join(words).isdigit():
+                continue
+            if len(words) == 1:
+                is_everyday = posts < _REGULAR_POSTS and in_titles[words[0]] >= max(
+                    _EVERYDAY_TITLES, posts + 1
+                )
+                phrases.update([words] * (len(words[0]) > 1 and not is_everyday))
+                continue
+            phrases.add(words)
+            in_full = max((in_pairs[pair] for pair in pairwise(words)), default=0)
             phrases.update(
                 (word,)
                 for word in words
-                if len(word) >= (_SHORTEST if words[1:] else _SHORTEST - 1)
+                if len(word) >= _SHORTEST
                 and not word.isdigit()
-                and in_titles[word] < max(_EVERYDAY_TITLES, posts + 1)
+                and in_titles[word] - in_full < max(_EVERYDAY_TITLES, posts + 1)
             )
         parts = (part for name in posts_by_name for part in name.split() if _UNSPACED.search(part))
         return cls(frozenset(phrases), frozenset(part for part in parts if len(part) >= _SHORTEST_UNSPACED))

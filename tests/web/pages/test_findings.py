@@ -148,6 +148,12 @@ def test_a_topics_first_expert_leads_it_on_their_own_page(read, troubled, monkey
         assert re.search(r"#post-zq-\d+r$", row.css_first(".evidence a").attrs["href"])
 
 
+def test_expertise_follows_how_answers_were_received(troubled):
+    experts = troubled.topic_people(topic_of(troubled, "Heating"), 50).experts.filter(pl.col("answers") >= 3)
+    votes = dict(experts.group_by("expertise").agg(pl.sum("votes") / pl.sum("answers")).rows())
+    assert votes["leads"] > votes["like_most"] > votes["below_most"]
+
+
 def test_a_persons_latest_threads_open_at_their_reply(read):
     links = read("/people/user?id=zq-lone").css("section:last-of-type .rows a")
     assert len(links) == 8 and all(re.search(r"#post-zq-\d+r$", link.attrs["href"]) for link in links)

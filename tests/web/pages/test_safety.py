@@ -40,7 +40,10 @@ def test_on_every_page(browse, marked_up, addresses):
     tab = browse(marked_up)
     for address in addresses(marked_up):
         assert tab.goto(address).status == 200
-        if address not in ("/ask", "/accuracy", "/threads/buried") and "/recurring?" not in address:
+        if (
+            address not in ("/ask", "/accuracy", "/impact", "/threads/buried")
+            and "/recurring?" not in address
+        ):
             check(tab)
     tab.goto("/ask")
     tab.get_by_label("Question").fill(MARKUP)

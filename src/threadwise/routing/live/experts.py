@@ -21,6 +21,8 @@ class Records(NamedTuple):
     rows: Ids
     users: Ids
     quality: Floats
+    # By how many standard errors their answers, unshrunk, did better than the median.
+    lead: Floats
     answers: Ids
     rated: Ids
     accepted: Ids
@@ -53,6 +55,9 @@ def records_among(memory: Memory, rows: Ids) -> Records:
     evidence = total(weights)
     mean = (total(weights * percentiles) + 0.5 * _PRIOR_ANSWERS) / (evidence + _PRIOR_ANSWERS)
     quality = mean - _SPREAD / np.sqrt(evidence + 1)
+    lead = total(weights * (percentiles - 0.5)) / (_SPREAD * np.sqrt(evidence.clip(1)))
     order = np.lexsort((users, -answers, -quality.round(9)))
     counts = (answers, rated, total(history.accepted[settled] * 1), total(history.score[settled]))
-    return Records(rows, users[order], quality[order], *(n[order].astype(np.int64) for n in counts))
+    return Records(
+        rows, users[order], quality[order], lead[order], *(n[order].astype(np.int64) for n in counts)
+    )
