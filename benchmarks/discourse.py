@@ -9,6 +9,7 @@ uv run python benchmarks/discourse.py [POSTS...]
 import os
 import resource
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -31,7 +32,7 @@ def prepare(scratch: Path, sizes: list[int]) -> None:
     """Count the requests, check that every way stores the same posts, and write the backups."""
     from real_data import DATA
 
-    from tests.sources.services.discourse_database import PLANTED, database, tables_of
+    from tests.sources.services.discourse_database import PLANTED, database, plant, tables_of
     from tests.sources.services.mock_discourse import MockDiscourse
     from threadwise import Community
     from threadwise.store.rows import COLUMNS
@@ -39,7 +40,7 @@ def prepare(scratch: Path, sizes: list[int]) -> None:
     def stored(source: object, name: str) -> list[dict]:
         (community := Community(scratch / name)).import_(source)
         files = (file for file in community.folder.rglob("*") if file.is_file())
-        assert not any(f"{PLANTED}{end}".encode() in file.read_bytes() for file in files for end in "@-")
+        assert not any(PLANTED.encode() in file.read_bytes() for file in files)
         posts = community.store.posts(list(COLUMNS)).sort("id").to_dicts()
         return [post | {"url": post["url"].partition("/t/")[2]} for post in posts]
 
@@ -56,11 +57,12 @@ def prepare(scratch: Path, sizes: list[int]) -> None:
             vars(forum).update(settings, requests=[])
             found.append(stored(forum.url, name))
             print(f"{len(forum.requests):5} requests {name}")
+        plant(forum, min(forum.topics), forum.add_category(99, read_restricted=True))
         postgres.load(tables_of(forum))
         postgres.back_up(scratch / "0.sql.gz")
         found.append(stored(scratch / "0.sql.gz", "backup"))
         assert all(posts == found[0] for posts in found)
-        print(f"Each way, and the backup, stores the same {len(found[0]):,} posts.")
+        print(f"Each way, and the backup, stores the same {len(found[0]):,} posts and nothing planted.")
         forum.requests.clear()
         stored(forum.url, "backup")
         print(f"{len(forum.requests):5} requests for the first sync after the backup", flush=True)
@@ -80,11 +82,8 @@ def cost(*command: object) -> tuple[float, float, float]:
 def main(sizes: list[int]) -> None:
     with TemporaryDirectory() as scratch:
         # In a process of its own, because a command's peak memory starts from that of its parent.
-        if not (child := os.fork()):
-            prepare(Path(scratch), sizes)
-            os._exit(0)
-        if os.waitpid(child, 0)[1]:
-            raise SystemExit(1)
+        with ProcessPoolExecutor(1) as apart:
+            apart.submit(prepare, Path(scratch), sizes).result()
         print("     posts  gunzip s  import s   CPU s  x gunzip  posts/s    MB")
         for size in sizes:
             backup = Path(scratch, f"{size}.sql.gz")

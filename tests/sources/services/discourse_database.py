@@ -19,7 +19,7 @@ from tests.sources.services.mock_discourse import STAFF, MockDiscourse
 SYNTHETIC_BACKUP = Path(__file__).with_name("synthetic_discourse.sql.gz")
 URL = "https://forum.example.org"
 # It stands in every cell that must never be stored.
-PLANTED = "planted"
+PLANTED = "plantedsecret"
 COLUMNS = {
     "backup_metadata": "name text, value text",
     "categories": "id int, name text, topic_id int, slug text, read_restricted bool",
@@ -50,20 +50,25 @@ def fill(forum):
     forum.add_post(first, user_id=-1, username="system")
     forum.add_post(first, user_id=None, username=None)
     forum.add_post(first, user_id=40, username="ada", name="Synthetic Name")
+    plant(forum, first, STAFF)
+    for _ in range(24):
+        forum.add_topic(3)
+    forum.bans = {"suspended": {2: "3024-01-01", 4: "2020-01-01"}, "silenced": {3: "2099-01-01"}}
+
+
+def plant(forum, public, restricted):
+    """Posts in a public thread, and whole threads, that must never be stored."""
     for fields in (
         *({"post_type": kind} for kind in (2, 3, 4)),
         *({"hidden": True}, {"user_deleted": True}, {"deleted_at": "2024-02-01T00:00:00Z"}),
     ):
-        forum.add_post(first, cooked=PLANTED, user_id=41, username=PLANTED, **fields)
+        forum.add_post(public, cooked=PLANTED, user_id=9999, username=PLANTED, **fields)
     for fields in (
-        *({"category_id": STAFF}, {"visible": False}, {"gone": True}),
+        *({"category_id": restricted}, {"visible": False}, {"gone": True}),
         {"archetype": "private_message", "category_id": None},
     ):
         for post in forum.topics[forum.add_topic(title=PLANTED, slug=PLANTED, **fields)]["posts"]:
-            post["cooked"] = f"{PLANTED} {next(iter(fields))}"
-    for _ in range(24):
-        forum.add_topic(3)
-    forum.bans = {"suspended": {2: "3024-01-01", 4: "2020-01-01"}, "silenced": {3: "2099-01-01"}}
+            post.update(cooked=f"{PLANTED} {next(iter(fields))}", user_id=9999, username=PLANTED)
 
 
 def tables_of(forum):
