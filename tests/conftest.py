@@ -36,11 +36,18 @@ def real_posts(data):
 
 
 @pytest.fixture(scope="session")
-def sample(tmp_path_factory):
-    """The fitted synthetic sample, for tests that only read."""
-    community = Community(tmp_path_factory.mktemp("sample"))
+def sample_folder(tmp_path_factory):
+    """The folder of the synthetic sample, fitted. It is only ever copied."""
+    community = Community(tmp_path_factory.mktemp("fitted") / "sample")
     community.make_sample()
-    return community
+    community.store.close()
+    return community.folder
+
+
+@pytest.fixture(scope="session")
+def sample(sample_folder, tmp_path_factory):
+    """The fitted synthetic sample, for tests that only read."""
+    return Community(shutil.copytree(sample_folder, tmp_path_factory.mktemp("shared") / "sample"))
 
 
 @pytest.fixture

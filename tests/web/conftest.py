@@ -11,19 +11,10 @@ from threadwise.web.app import create_app
 from threadwise.web.server import listen
 
 
-@pytest.fixture(scope="session")
-def fitted_sample(tmp_path_factory):
-    """The folder of the synthetic sample, fitted. Tests that write use `sample`."""
-    community = Community(tmp_path_factory.mktemp("fitted") / "sample")
-    community.make_sample()
-    community.store.close()
-    return community.folder
-
-
 @pytest.fixture
-def sample(fitted_sample, tmp_path):
+def sample(sample_folder, tmp_path):
     """A copy of the fitted sample for this test alone."""
-    return Community(shutil.copytree(fitted_sample, tmp_path / "sample"))
+    return Community(shutil.copytree(sample_folder, tmp_path / "sample"))
 
 
 @pytest.fixture

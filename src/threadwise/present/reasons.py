@@ -32,7 +32,7 @@ def reason_text(reason: Reason) -> str:
         case ReasonKind.no_answers:
             return f"no answers{period}"
         case ReasonKind.replied:
-            return f"wrote {replies(count)} to others" + (f" in topic {subject}" if subject else "")
+            return f"wrote {replies(count)} to others" + (" on this subject" if subject else "")
         case ReasonKind.accepted:
             return f"{count:,} of {counted(of, 'settled answer')} accepted{period}"
         case ReasonKind.mean_score:
@@ -66,7 +66,9 @@ def reply_chance_text(chance: float) -> str:
 
 def _usually_online(at: datetime | None) -> str:
     """Here and below, "now" and "ago" are the reader's, however long ago the newest post was."""
-    if at is None or abs(datetime.now(UTC) - at) < _HOUR:
+    if at is None:
+        return "usually online at this time of day"
+    if abs(datetime.now(UTC) - at) < _HOUR:
         return "usually online now"
     return f"usually online around {at + _HOUR / 2:%H}:00 UTC"
 

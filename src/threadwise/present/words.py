@@ -99,7 +99,7 @@ def wait(length: float, unit: str, *, in_full: bool = False) -> str:
 
 
 def waited(days: float) -> str:
-    return "asked today" if days < 1 else f"waiting {counted(int(days), 'day')}"
+    return "waiting under a day" if days < 1 else f"waiting {counted(int(days), 'day')}"
 
 
 def status(name: str) -> str:

@@ -18,7 +18,7 @@ class ReasonKind(StrEnum):
     answered_asker = auto()
     # None in the last `days`.
     no_answers = auto()
-    # `count` replies to other people, in the `subject` if given.
+    # `count` replies to other people, in the topic `subject` if given.
     replied = auto()
     # `count` `of` their settled answers, in the last `days` if given.
     accepted = auto()

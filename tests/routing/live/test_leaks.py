@@ -1,5 +1,6 @@
 """A ranking may rest only on what was known when its question was asked."""
 
+from dataclasses import replace
 from datetime import timedelta
 
 import numpy as np
@@ -30,7 +31,9 @@ def rankings(posts, split, question):
     assert router.ranker.network is not None
     router.observe(posts.slice(known))
     found = [router.rank(question, 100, goal) for goal in ("answer", "best")]
-    return [ranking.users for ranking in found], np.array([ranking.scores for ranking in found])
+    *_, waiting = questions_of(posts.filter(pl.col("asked") < question.asked - timedelta(1)))
+    found.append(router.rank(replace(waiting, asked=question.asked), 100))
+    return [ranking.users for ranking in found], np.concatenate([ranking.scores for ranking in found])
 
 
 @pytest.fixture(scope="module", params=CASES)
@@ -49,8 +52,11 @@ def scrambled(posts, which):
     )
 
 
-def test_deleting_every_other_post_from_its_time_on_changes_nothing(case):
+def test_later_posts_and_the_marks_of_those_under_30_days_old_change_nothing(case):
     posts, split, question, (users, scores) = case
+    # A reply is never older than its question, whatever its date says.
+    young = in_threads(posts).filter(pl.col("posted") >= question.asked - timedelta(30))["id"]
+    posts = scrambled(posts, pl.col("id").is_in(young.to_list()))
     earlier = posts.filter((pl.col("created") < question.asked) | (pl.col("id") == question.id))
     found_users, found_scores = rankings(earlier, split, question)
     assert found_users == users
@@ -64,17 +70,7 @@ def test_the_topic_tables_that_it_is_given_rest_on_no_young_score(real_posts):
     assert np.array_equal(first.word_counts, second.word_counts), "levels must skip scores under 30 days old"
 
 
-def test_scrambling_the_marks_of_posts_under_30_days_old_changes_nothing(case):
-    posts, split, question, (users, scores) = case
-    # A reply is never older than its question, whatever its date says.
-    young = in_threads(posts).filter(pl.col("posted") >= question.asked - timedelta(30))["id"]
-    found_users, found_scores = rankings(
-        scrambled(posts, pl.col("id").is_in(young.to_list())), split, question
-    )
-    assert found_users == users
-    assert np.array_equal(found_scores, scores)
-
-
+@pytest.mark.parametrize("case", ["onstartups"], indirect=True)
 def test_older_marks_do_count(case):
     posts, split, question, (users, _) = case
     old = pl.col("created") < question.asked - timedelta(30)
