@@ -19,6 +19,13 @@ os.environ |= {"OPENBLAS_NUM_THREADS": "1", "OMP_WAIT_POLICY": "passive"}
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
+_SLOWEST = ("tests/web/", "tests/cluster/", "tests/test_docs.py")
+
+
+def pytest_collection_modifyitems(items):
+    """Workers take whole files in turn. With the slowest first, none is left with a long one at the end."""
+    items.sort(key=lambda item: not item.nodeid.startswith(_SLOWEST))
+
 
 @pytest.fixture(scope="session")
 def data():
