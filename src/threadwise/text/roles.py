@@ -13,6 +13,7 @@ _PASSAGE_WORDS, _PASSAGE_THREADS = 4, 5
 # But a passage in under this part of the threads is about a subject, as a well-known error or a stock answer
 # is, if this part of them share a tag or a word of their titles which at most this part of all threads have.
 _WIDESPREAD, _SHARED, _PARTICULAR = 0.08, 0.8, 0.2
+_GAP_IN_PROSE, _GAP_IN_CODE = 4, 20
 _SAMPLED_POSTS = 60_000
 _POSTS_AT_ONCE = 20_000
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
@@ -41,11 +42,25 @@ def with_roles(sections: Bags, threads: Ids, tags: Bags) -> tuple[Bags, NDArray[
         some = _sections_of(sections, posts)
         owners, role = np.divmod(some.owners, SECTIONS)
         copies = _passages(some, posts).join(repeated, on="passage").filter(pl.col("post") != pl.col("first"))
-        role[copies["place"].to_numpy()[:, None] + np.arange(_PASSAGE_WORDS)] = Role.repeated
+        is_copy = np.zeros(len(role), np.bool_)
+        is_copy[copies["place"].to_numpy()[:, None] + np.arange(_PASSAGE_WORDS)] = True
+        role[_with_gaps(is_copy, some)] = Role.repeated
         ordered = np.sort(owners.astype(np.int64) << 34 | some.items.astype(np.int64) << 2 | role)
         run = slice(words.starts[first], words.starts[posts[-1] + 1])
         words.items[run], roles[run] = ordered >> 2, ordered & 3
     return words, roles
+
+
+def _with_gaps(is_copy: NDArray[np.bool_], sections: Bags) -> NDArray[np.bool_]:
+    """With what varies within a repeated passage, such as a form's short answers or a log's file names."""
+    places, owners = np.flatnonzero(is_copy), sections.owners
+    before, after = places[:-1], places[1:]
+    widest = np.where(owners[before] % SECTIONS == Role.code, _GAP_IN_CODE, _GAP_IN_PROSE)
+    is_gap = (owners[before] == owners[after]) & (after - before <= widest + 1)
+    edges = np.zeros(len(is_copy) + 1, np.int8)
+    edges[before[is_gap]] += 1
+    edges[after[is_gap]] -= 1
+    return np.asarray(is_copy | (np.cumsum(edges[:-1]) > 0))
 
 
 def _repeated_passages(sections: Bags, threads: Ids, tags: Bags) -> pl.DataFrame:

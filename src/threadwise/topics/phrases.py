@@ -16,6 +16,7 @@ Key = tuple[int, ...]
 
 # A word as it is spelled, or else a mark that ends a phrase.
 _TOKEN = re.compile(r"(?<!\w)\.net\b|[^\W_]\w*(?:[-.'’]\w+)*(?:\+\+|#)?|[^\w\s]", re.I)
+_VERSION = re.compile(r"\d\.\d")
 _MOST_TITLES, _LONGEST_TITLE = 15_000, 200
 _MOST_WORDS, _MOST_PHRASES, _LONGEST_PHRASE, _LONGEST_LABEL = 3, 3, 30, 48
 _COMPARED = 40
@@ -23,10 +24,10 @@ _COMPARED = 40
 _ROOT = 6
 # One of a phrase's words must be used in the topic this much, beside its most used word.
 _LEAST_PROMINENCE = 0.15
-# A label's phrases must be in this part of its topic's titles.
-_LEAST_COVERED = 0.15
+# A label's phrases must be in this part of its topic's titles, or more if their words are not its most used.
+_LEAST_COVERED = 0.04
 # Each phrase must add this part of what the first one tells.
-_WORTH_ADDING = (0, 0.08, 0.18)
+_WORTH_ADDING = (0, 0.08, 0.16)
 # A longer phrase stands in for a word if it accounts for this part of the word's titles.
 _USUAL_COMPANY = 0.3
 # The last fit's label stays until another tells this many times as much.
@@ -57,7 +58,8 @@ def title_labels(
     titled = questions.drop_nulls("title").unique(["title", "author"], maintain_order=True)
     titled = titled.gather_every(titled.height // _MOST_TITLES + 1)
     phrases = _read(titled["title"].str.head(_LONGEST_TITLE).to_list(), titled["topic"].to_list(), vocabulary)
-    candidates = _candidates(phrases, titled["author"].to_list(), word_counts)
+    prominence = word_counts / word_counts.max(axis=0, initial=1)
+    candidates = _candidates(phrases, titled["author"].to_list(), prominence)
     asked = Counter(titled["topic"])
     labels, taken = [""] * word_counts.shape[1], set[frozenset[Key]]()
     for topic, worth in sorted(candidates.items()):
@@ -68,7 +70,8 @@ def title_labels(
         if {*kept} <= {*worth} and _LOYALTY * _told(kept, worth, titles) >= _told(chosen, worth, titles):
             chosen, label = kept, earlier[topic]
         covered = set[int]().union(*map(titles.__getitem__, chosen))
-        if len(covered) >= _LEAST_COVERED * asked[topic] and frozenset(chosen) not in taken:
+        prominent = max(prominence[word, topic] for key in chosen for word in key)
+        if len(covered) * prominent >= _LEAST_COVERED * asked[topic] and frozenset(chosen) not in taken:
             taken.add(frozenset(chosen))
             labels[topic] = label
     return labels
@@ -79,10 +82,9 @@ def _told(keys: list[Key], worth: dict[Key, float], titles: dict[Key, set[int]])
 
 
 def _candidates(
-    phrases: dict[Key, _Phrase], askers: list[str | None], word_counts: NDArray[np.int32]
+    phrases: dict[Key, _Phrase], askers: list[str | None], prominence: NDArray[np.float64]
 ) -> dict[int, dict[Key, float]]:
     """By topic, what each phrase of several askers tells: most if it is a noun of that topic alone."""
-    prominence = word_counts / word_counts.max(axis=0, initial=1)
     candidates: defaultdict[int, dict[Key, float]] = defaultdict(dict)
     for key, phrase in phrases.items():
         if (uses := len(phrase.uses)) < 2:
@@ -91,7 +93,7 @@ def _candidates(
         for topic, rows in phrase.titles.items():
             prominent = max(prominence[word, topic] for word in key)
             if prominent >= _LEAST_PROMINENCE and len({askers[row] or row for row in rows}) > 1:
-                candidates[topic][key] = len(rows) / (uses + 1) * as_noun * prominent**0.5
+                candidates[topic][key] = (len(rows) / (uses + 1)) ** 1.5 * as_noun * prominent**0.6
     return candidates
 
 
@@ -105,7 +107,8 @@ def _read(titles: list[str], topics: list[int], vocabulary: Vocabulary) -> dict[
         # Capitals Like These say nothing of how a word is spelled.
         is_plain = sum(token.islower() for token in some if keys[token]) > 0
         for key, first, stop in _runs([keys[token] for token in some]):
-            if len(spelled := " ".join(some[first:stop])) <= _LONGEST_PHRASE:
+            spelled = " ".join(some[first:stop])
+            if len(spelled) <= _LONGEST_PHRASE and not _VERSION.search(spelled):
                 phrase = phrases[key]
                 phrase.titles[topic].add(row)
                 is_last = stop == len(some) or not keys[some[stop]]
@@ -139,12 +142,16 @@ def _choose(topic: int, worth: dict[Key, float], phrases: dict[Key, _Phrase]) ->
     while best and len(chosen) < _MOST_PHRASES:
         gains = {key: worth[key] * (len(titles[key] - covered) + len(titles[key]) / 4) for key in best}
         word = max(best, key=gains.__getitem__)
-        usual = [one for one in best if len(titles[one]) >= _USUAL_COMPANY * len(titles[word])]
+        usual = [one for one in best if len(titles[one]) >= max(_USUAL_COMPANY * len(titles[word]), 4)]
         key = max((one for one in usual if {*word} < {*one}), key=gains.__getitem__, default=word)
         most = max(most, gains[word])
         length = sum(len(spelled[one]) + 3 for one in [*chosen, key])
         if gains[word] < _WORTH_ADDING[len(chosen)] * most or length > _LONGEST_LABEL:
             break
+        # "Google" and "Sheets" are one name if the second seldom comes without the first.
+        if chosen and len(titles.get(chosen[-1] + key, ())) >= max(_USUAL_COMPANY * len(titles[key]), 4):
+            key = chosen.pop() + key
+            spelled[key] = _spelling(phrases[key], topic)
         chosen.append(key)
         covered |= titles[word]
         best = [one for one in best if not ({*one} & {*key} or _are_alike(spelled[one], spelled[key]))]

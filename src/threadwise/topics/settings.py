@@ -20,7 +20,7 @@ class Priors:
     """Dirichlet priors, with the paper's letters."""
 
     interest: float  # alpha, and alpha 1
-    habit: float  # alpha in TTEA's sampler: the larger, the less a post is drawn to its author's usual topics
+    habit: float  # alpha in TTEA's sampler and in routing: the larger, the less a few posts say of a user
     word: float  # delta; outside the paper's preset its mean, shared out by each word's frequency
     tag: float  # gamma
     time: float  # beta

@@ -13,7 +13,7 @@ from threadwise.topics.corpus import Corpus
 
 # Otherwise a pasted log, repeating its words hundreds of times, outweighs a whole thread.
 MOST_REPEATS = 3
-# A word in code counts if people write it in prose at least this often for each such use.
+# A word in code counts if this many posts have it in their prose for each use in code and logs.
 _SPOKEN_SHARE = 0.2
 # A reply with fewer words of its own is read together with its thread's title.
 _SHORT_REPLY = 5
@@ -38,12 +38,13 @@ def subject_words(corpus: Corpus) -> Bags:
     threads = corpus.numbers("thread")
     sample = corpus.take(np.flatnonzero(threads % (len(corpus) // _SAMPLED_POSTS + 1) == 0))
     size = len(corpus.encoder.vocabulary)
-    titled, spoken, coded = (
-        sample.words.only(sample.roles == role).distinct()[0].uses(size)
-        for role in (Role.title, Role.prose, Role.code)
+    titled, spoken = (
+        sample.words.only(sample.roles == role).distinct()[0].uses(size) for role in (Role.title, Role.prose)
     )
     is_telling = ~_is_small_talk(sample, titled, spoken)
-    is_talked_of = is_telling & (titled + spoken >= _SPOKEN_SHARE * coded)
+    is_talked_of = is_telling & (
+        titled + spoken >= _SPOKEN_SHARE * sample.words.only(sample.roles > Role.prose).uses(size)
+    )
 
     titles = corpus.words.only(corpus.roles == Role.title)
     titles = titles.only(is_telling[titles.items])
@@ -65,16 +66,20 @@ def subject_words(corpus: Corpus) -> Bags:
 
 
 def word_tables(corpus: Corpus, topics: Ids, topic_count: int) -> WordTables:
-    """A topic's own uses of a word are those beyond the rate at which the whole community uses it."""
     size = len(corpus.encoder.vocabulary)
     table, uses = np.zeros((size, topic_count), np.int64), np.zeros(size, np.int64)
     for rows, words, roles in _runs(corpus):
         written = words.only(roles != Role.repeated).distinct()[0]
         table += written.by_group(size, topics[rows], topic_count)
         uses += words.distinct()[0].uses(size)
-    usual = np.outer(table.sum(axis=1), table.sum(axis=0) / max(table.sum(), 1))
-    own = np.round(table - usual).clip(0).astype(np.int32)
+    own = beyond_background(table)
     return WordTables(own, (uses - own.sum(axis=1)).astype(np.int32))
+
+
+def beyond_background(counts: Ids) -> NDArray[np.int32]:
+    """Of (words, topics) counts, those beyond the rate at which the whole community uses each word."""
+    usual = np.outer(counts.sum(axis=1), counts.sum(axis=0) / max(counts.sum(), 1))
+    return np.asarray(np.round(counts - usual).clip(0), np.int32)
 
 
 def _weights_of_authors(corpus: Corpus) -> NDArray[np.float64]:

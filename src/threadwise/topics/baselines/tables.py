@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from threadwise.topics.corpus import Encoder
+from threadwise.topics.model import normalised
 from threadwise.topics.quality import CONTRAST
 from threadwise.topics.users import UserTopics
 
@@ -35,10 +36,13 @@ class TopicTables:
     def of(cls, users: UserTopics) -> "TopicTables":
         """TTEA's tables, by Equations 2 to 7 and 19."""
         model = users.model
+        # With the slight prior of `users.interest`, a few lucky posts would match a question better than any
+        # regular's record, as Equation 12 takes no account of how much a user has written.
+        interest = normalised(users.post_counts + model.settings.priors.habit * model.is_live, axis=1)
         return cls(
             encoder=model.encoder,
             users=users.ids,
-            interest=users.interest,
+            interest=interest,
             answer_counts=users.answer_counts,
             word_counts=model.word_counts,
             word_probabilities=model.word_probabilities,
