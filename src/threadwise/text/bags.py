@@ -78,7 +78,7 @@ class Bags:
         table = np.zeros(alphabet * count, np.int32)
         for place, run in enumerate(self.runs()):
             cells = run.items * np.int64(count) + groups[place * _RUN + run.owners]
-            table += np.bincount(cells, minlength=len(table))
+            np.add.at(table, cells, np.int32(1))
         return table.reshape(alphabet, count)
 
     def take(self, bags: Ids) -> "Bags":

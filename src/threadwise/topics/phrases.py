@@ -58,7 +58,7 @@ def title_labels(
     titled = questions.drop_nulls("title").unique(["title", "author"], maintain_order=True)
     titled = titled.gather_every(titled.height // _MOST_TITLES + 1)
     phrases = _read(titled["title"].str.head(_LONGEST_TITLE).to_list(), titled["topic"].to_list(), vocabulary)
-    prominence = word_counts / word_counts.max(axis=0, initial=1)
+    prominence = np.divide(word_counts, word_counts.max(axis=0, initial=1), dtype=np.float32)
     candidates = _candidates(phrases, titled["author"].to_list(), prominence)
     asked = Counter(titled["topic"])
     labels, taken = [""] * word_counts.shape[1], set[frozenset[Key]]()
@@ -82,7 +82,7 @@ def _told(keys: list[Key], worth: dict[Key, float], titles: dict[Key, set[int]])
 
 
 def _candidates(
-    phrases: dict[Key, _Phrase], askers: list[str | None], prominence: NDArray[np.float64]
+    phrases: dict[Key, _Phrase], askers: list[str | None], prominence: NDArray[np.float32]
 ) -> dict[int, dict[Key, float]]:
     """By topic, what each phrase of several askers tells: most if it is a noun of that topic alone."""
     candidates: defaultdict[int, dict[Key, float]] = defaultdict(dict)

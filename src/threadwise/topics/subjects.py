@@ -67,7 +67,7 @@ def subject_words(corpus: Corpus) -> Bags:
 
 def word_tables(corpus: Corpus, topics: Ids, topic_count: int) -> WordTables:
     size = len(corpus.encoder.vocabulary)
-    table, uses = np.zeros((size, topic_count), np.int64), np.zeros(size, np.int64)
+    table, uses = np.zeros((size, topic_count), np.int32), np.zeros(size, np.int64)
     for rows, words, roles in _runs(corpus):
         written = words.only(roles != Role.repeated).distinct()[0]
         table += written.by_group(size, topics[rows], topic_count)
@@ -78,8 +78,9 @@ def word_tables(corpus: Corpus, topics: Ids, topic_count: int) -> WordTables:
 
 def beyond_background(counts: Ids) -> NDArray[np.int32]:
     """Of (words, topics) counts, those beyond the rate at which the whole community uses each word."""
-    usual = np.outer(counts.sum(axis=1), counts.sum(axis=0) / max(counts.sum(), 1))
-    return np.asarray(np.round(counts - usual).clip(0), np.int32)
+    uses, sizes = counts.sum(axis=1, dtype=np.float32), counts.sum(axis=0, dtype=np.float32)
+    usual = np.outer(uses, sizes / max(sizes.sum(), 1)).astype(np.int32)
+    return np.asarray((counts - usual).clip(0), np.int32)
 
 
 def _weights_of_authors(corpus: Corpus) -> NDArray[np.float64]:
