@@ -40,7 +40,7 @@ class BackedUpForum:
     def __init__(self, path: Path, include_private: bool) -> None:
         self._include_private = include_private
         found = defaultdict[str, list[pl.DataFrame]](list)
-        for name, part in parts(path, TABLES, without="cooked"):
+        for name, part in parts(path, TABLES):
             found[name].append(self._narrowed(name, part))
         for name in ("posts", "topics", "categories", "users"):
             if name not in found:

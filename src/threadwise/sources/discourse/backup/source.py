@@ -11,7 +11,7 @@ import polars as pl
 from threadwise.posts import to_table
 from threadwise.sources.ahead import one_ahead
 from threadwise.sources.discourse.backup.forum import DESCRIPTION, BackedUpForum, place_in_thread
-from threadwise.sources.discourse.backup.tables import parts
+from threadwise.sources.discourse.backup.tables import POSTS, parts
 from threadwise.sources.discourse.connection import forum_site
 from threadwise.sources.discourse.handover import WITNESSES, Handover
 from threadwise.sources.discourse.payloads import MESSAGE, NOTE, ORDINARY, WHISPER
@@ -41,7 +41,7 @@ class Backup:
 
     def _read(self) -> Generator[Batch]:
         forum, activity, questions, left_out = self._forum, [], [], []
-        for _, rows in parts(self._path, ["posts"]):
+        for _, rows in parts(self._path, {"posts": POSTS}):
             rows = rows.hstack(forum.threads.of(rows["topic_id"])).with_columns(why=self._why_left_out())
             left_out.append(rows.drop_nulls("why").select("why", id=_ID, created="created_at"))
             kept = rows.filter(pl.col("why").is_null())

@@ -27,11 +27,15 @@ def _named_values(*names: str) -> Table:
     return Table({"name": _TEXT, "value": _TEXT}, names=names)
 
 
+POSTS = Table(
+    dict.fromkeys(("id", "topic_id", "user_id", "post_number", "post_type"), _NUMBER)
+    | {"cooked": _TEXT, "created_at": TIME, "deleted_at": TIME, "hidden": _FLAG},
+    {"reply_to_post_number": _NUMBER, "like_count": _NUMBER, "user_deleted": _FLAG, "action_code": _TEXT},
+)
+# All that the first pass takes.
 TABLES = {
     "posts": Table(
-        dict.fromkeys(("id", "topic_id", "user_id", "post_number", "post_type"), _NUMBER)
-        | {"cooked": _TEXT, "created_at": TIME, "deleted_at": TIME, "hidden": _FLAG},
-        {"reply_to_post_number": _NUMBER, "like_count": _NUMBER, "user_deleted": _FLAG, "action_code": _TEXT},
+        {name: POSTS.needed[name] for name in ("id", "topic_id", "post_number", "post_type", "deleted_at")}
     ),
     "topics": Table(
         {"id": _NUMBER, "category_id": _NUMBER, "title": _TEXT, "archetype": _TEXT}
@@ -54,14 +58,12 @@ TABLES = {
 }
 
 
-def parts(path: Path, tables: Collection[str], without: str = "") -> Iterator[tuple[str, pl.DataFrame]]:
-    """One pass through the backup, for these tables a part at a time, `without` one column."""
-    kinds = {name: {**TABLES[name].needed, **TABLES[name].optional} for name in tables}
-    for columns in kinds.values():
-        columns.pop(without, None)
+def parts(path: Path, tables: Mapping[str, Table]) -> Iterator[tuple[str, pl.DataFrame]]:
+    """One pass through the backup, for these tables a part at a time."""
+    kinds = {name: {**table.needed, **table.optional} for name, table in tables.items()}
     for name, text in read_tables(path, dump_blocks(path), kinds, stops_early=len(kinds) == 1):
-        table = TABLES[name]
-        if lacking := [one for one in table.needed if one not in (*text.columns, without)]:
+        table = tables[name]
+        if lacking := [one for one in table.needed if one not in text.columns]:
             raise not_a_backup(path, f"its table {name} has no column {lacking[0]}")
         text = text.filter(pl.col("name").is_in(table.names)) if table.names else text
         try:
