@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from threadwise.insights.health import LEAST_GAP
 from threadwise.insights.long_run import ChangeKind, LongRun
 from threadwise.insights.report import Figures
 from threadwise.present.long_run import change_title, core_name, years_apart
@@ -14,8 +15,8 @@ _MOVERS_NAMED = 2
 def opening_sentences(figures: Figures, long_run: LongRun) -> list[str]:
     """On volume, answers, who carries the load, recurring questions, and topics."""
     parts = (
-        _volume(figures) + _over_the_years(long_run, ChangeKind.volume),
-        _answers(figures) + _over_the_years(long_run, ChangeKind.answer_rate),
+        _volume(figures) + _over_the_years(figures, long_run, ChangeKind.volume),
+        _answers(figures) + _over_the_years(figures, long_run, ChangeKind.answer_rate),
         _load(figures, long_run),
         _recurring(figures.recurring),
         _topics(figures),
@@ -95,11 +96,13 @@ def _topics(figures: Figures) -> str:
     return f"{steady}, and the largest was {_quoted(label)}, with {counted(questions, 'question')}"
 
 
-def _over_the_years(long_run: LongRun, kind: ChangeKind) -> str:
+def _over_the_years(figures: Figures, long_run: LongRun, kind: ChangeKind) -> str:
+    share = figures.overall.share_answered
     for change in long_run.changes:
         if change.kind is kind is ChangeKind.volume:
             return f"; over the long run, {change_title(change).lower()}"
-        if change.kind is kind:
+        # A long period's own share may not have moved, though that of its last months has.
+        if change.kind is kind and share is not None and abs(share - change.early.value) >= LEAST_GAP:
             return f"; {years_apart(change)} earlier, {percent(change.early.value)} got one"
     return ""
 
