@@ -66,6 +66,12 @@ def troubled(tmp_path_factory):
 
 
 @pytest.fixture
+def unwarmed(monkeypatch):
+    """A server that prepares nothing in the background, which would outlast most tests."""
+    monkeypatch.setattr("threadwise.web.pages.keep_warm", lambda *_: None)
+
+
+@pytest.fixture
 def tab(browse, sample):
     return browse(sample)
 

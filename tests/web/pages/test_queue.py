@@ -9,6 +9,8 @@ from playwright.sync_api import expect
 from tests.web.pages.reading import links, read, total
 from threadwise.web.access import Secrets
 
+pytestmark = pytest.mark.usefixtures("unwarmed")
+
 DAYS = 21
 QUEUE = f"/queue?days={DAYS}&cap=1"
 PHONE = {"viewport": {"width": 390, "height": 740}, "has_touch": True, "is_mobile": True}

@@ -9,6 +9,8 @@ from tests.web.pages.reading import read
 from threadwise import Community
 from threadwise.errors import ThreadwiseError
 
+pytestmark = pytest.mark.usefixtures("unwarmed")
+
 
 def pending(community):
     return community.unmarked_solutions()["thread"].to_list()

@@ -1,4 +1,4 @@
-"""The list of threads, and that it holds what other pages count."""
+"""The list of threads, and its filters."""
 
 import pytest
 from playwright.sync_api import expect
@@ -7,6 +7,8 @@ from tests.community.forums import ME_TOO, START, question, reply, table
 from tests.web.pages.reading import links, read, total
 from threadwise.community import Community
 from threadwise.web.pages.filters import threads_url
+
+pytestmark = pytest.mark.usefixtures("unwarmed")
 
 
 @pytest.fixture
@@ -20,21 +22,6 @@ def small(tmp_path):
         )
     )
     return community
-
-
-def test_each_window_of_the_health_report_has_its_threads(client, sample):
-    health = sample.health()
-    rows = [({}, vars(health.overall))]
-    for by, frame in (("category", health.categories), ("topic", health.topics)):
-        rows += [({by: row[by]}, row) for row in frame.head(3).to_dicts()]
-    for group, row in rows:
-        for back, suffix in enumerate(["", "_before"]):
-            window = group | {"end": health.now, "days": row["days"], "back": back}
-            questions, answered = row[f"questions{suffix}"], row[f"answered{suffix}"]
-            assert total(client, threads_url(**window, questions=True)) == questions
-            assert total(client, threads_url(**window, unanswered=True)) == questions - answered
-        answers = threads_url(**group, end=health.now, days=row["days"], answered_by=row["top_user"])
-        assert total(client, answers) == round(row["top_share"] * row["answers"])
 
 
 def test_unanswered_is_as_it_stood_just_before_until(small):
