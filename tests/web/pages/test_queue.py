@@ -141,7 +141,7 @@ def test_a_notice_names_its_question_is_never_false_and_can_be_undone(client, sa
         assert sample.queue_marks().is_empty()
         assert read(client, told).css_first(".toast") is None
 
-    assert do(client, "snooze", question["id"], back="http://[").startswith("/?done=")
+    assert do(client, "snooze", question["id"], back="http://[") == "/"
 
     id = sample.threads(status="solved", n=1)["id"][0]
     sample.set_status(id, "open")

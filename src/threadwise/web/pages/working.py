@@ -30,8 +30,10 @@ class Notice:
 
 def back_after(back: str, deed: Deed, id: str, **more: object) -> Response:
     """Back to a page, which will tell of the deed."""
+    if local_path(back) != back:
+        return back_to(back)
     told = {"done": deed, "about": id} | {name: value for name, value in more.items() if value}
-    parts = urlsplit(local_path(back))
+    parts = urlsplit(back)
     query = "&".join(filter(None, [parts.query, urlencode(told, doseq=True)]))
     return back_to(parts._replace(query=query).geturl())
 
