@@ -86,6 +86,25 @@ def test_a_topic_with_no_post_left_is_retired_and_its_number_is_not_given_again(
     assert model.retired == [gone] and model.shown == sorted({*range(6)} - {gone})
 
 
+def test_topics_that_fit_their_posts_badly_change_only_by_degrees(first):
+    jumbled = replace(first, posts=first.posts.with_columns(pl.col("topic").shuffle(0)))
+    assert 0.98 < kept(jumbled, fit_topics(corpus_of(OLD), first.settings, earlier=after(jumbled))) < 1
+
+
+def test_a_community_that_triples_gains_the_topics_that_it_lacked():
+    small = list(threads([2, 3] * 20))
+    before = fit_topics(corpus_of(small), TopicSettings(topics=2))
+    corpus = corpus_of([*small, *threads([0, 2, 3, 4] * 30, 40)])
+    model = fit_topics(corpus, TopicSettings(topics=4), earlier=after(before))
+    assert kept(before, model) == 1
+    assert sorted(topic for subject in (0, 2, 3, 4) for topic in set(topics_of(model, subject))) == [
+        0,
+        1,
+        2,
+        3,
+    ]
+
+
 def test_with_none_of_its_posts_left_a_fit_starts_over(first):
     assert not fit_topics(
         corpus_of(threads([2, 3] * 9, 900)), TopicSettings(), earlier=after(first)

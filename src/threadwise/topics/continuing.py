@@ -6,18 +6,25 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from scipy.optimize import linear_sum_assignment
 
+from threadwise.posts import IS_QUESTION
 from threadwise.topics.births import LEAST_THREADS, new_subject
 from threadwise.topics.clusters import MOST_THREADS, ThreadSample, centres_of, halved, merging_losses
 from threadwise.topics.corpus import Corpus
 from threadwise.topics.settings import MOST_TOPICS
+from threadwise.topics.start import clustered_topics
 
 # Besides those that are new to this fit, this part of the threads counts as recent.
 _RECENT_SHARE = 0.15
 _MOST_BIRTHS = 3
 # The part of the earlier threads that new subjects and merges may move in one fit.
 _MOST_MOVED = 0.03
+# The part of the earlier questions, and of the replies, that the sampler may move besides.
+_MOST_DRIFT, _FEW_POSTS = 0.015, 3
 _SPLITS_TRIED = 4
+# A cluster overlaps a topic if that topic has this part of the earlier posts that one would expect in it.
+_LEAST_OVERLAP = 0.1
 
 
 @dataclass(frozen=True)
@@ -62,6 +69,8 @@ def continued_start(
         return None
     if earlier.is_current and start.anchored.all():
         return replace(start, is_final=True)
+    if 2 * start.anchored.sum() < len(corpus) and earlier.numbers + wanted <= MOST_TOPICS:
+        return _outgrown(corpus, start, earlier.numbers, wanted, random)
     threads = _Threads(corpus, start, earlier, random)
     for _ in range(_MOST_BIRTHS):
         if not threads.add_subject(wanted, is_fixed):
@@ -69,6 +78,29 @@ def continued_start(
     while threads.count < wanted and threads.split():
         pass
     return start
+
+
+def _outgrown(corpus: Corpus, start: Start, numbers: int, wanted: int, random: np.random.Generator) -> Start:
+    """Where most posts are new, they are clustered afresh, and a cluster joins the topic that it overlaps."""
+    clusters, known = clustered_topics(corpus, wanted, random), start.anchored
+    shared = np.zeros((wanted, numbers))
+    np.add.at(shared, (clusters[known], start.topics[known]), 1)
+    shared[shared < _LEAST_OVERLAP * known.mean() * np.bincount(clusters, minlength=wanted)[:, None]] = 0
+    rows, columns = linear_sum_assignment(shared, maximize=True)
+    topic_of = numbers + np.arange(wanted)
+    topic_of[rows] = np.where(shared[rows, columns] > 0, columns, topic_of[rows])
+    return Start(np.where(known, start.topics, topic_of[clusters]), known)
+
+
+def held_back(corpus: Corpus, start: Start, sampled: NDArray[np.int64], seed: int) -> NDArray[np.int64]:
+    """The sampled topics, but with only a few anchored posts moved. A larger change takes several fits."""
+    topics, random = sampled.copy(), np.random.default_rng(seed)
+    is_question = corpus.posts.select(IS_QUESTION).to_series().to_numpy()
+    for kind in (start.anchored & is_question, start.anchored & ~is_question):
+        moved = random.permutation(np.flatnonzero(kind & (sampled != start.topics)))
+        stay = moved[max(int(_MOST_DRIFT * kind.sum()), _FEW_POSTS) :]
+        topics[stay] = start.topics[stay]
+    return topics
 
 
 class _Threads:

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 from threadwise.errors import ThreadwiseError
 from threadwise.posts import IS_QUESTION, SETTLED_DAYS
 from threadwise.text.bags import Bags, Ids, starts_of
-from threadwise.topics.continuing import Earlier, Start, continued_start
+from threadwise.topics.continuing import Earlier, Start, continued_start, held_back
 from threadwise.topics.corpus import Corpus, score_levels
 from threadwise.topics.kernels.stacking import Alphabet, stack
 from threadwise.topics.model import POST_COLUMNS, TopicModel
@@ -70,7 +70,7 @@ def fit_topics(
     if not start.is_final:
         in_use, lanes = np.unique(start.topics, return_inverse=True)
         lanes, sweeps = run(replace(settings, topics=max(len(in_use), 2)), replace(start, topics=lanes))
-        topics = in_use[lanes.clip(max=len(in_use) - 1)]
+        topics = held_back(corpus, start, in_use[lanes.clip(max=len(in_use) - 1)], settings.seed)
     # A new topic that kept no post takes no number.
     numbers = np.union1d(np.arange(earlier.numbers), topics)
     model = _model(corpus, settings, numbers.searchsorted(topics), sweeps, len(numbers), earlier.labels)
