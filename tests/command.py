@@ -3,12 +3,13 @@
 import gc
 import logging
 import os
+import subprocess
 import sys
 import warnings
 from contextlib import ExitStack, chdir
 from contextvars import Context
 from io import BytesIO, TextIOWrapper
-from subprocess import CompletedProcess
+from pathlib import Path
 from unittest.mock import patch
 
 from threadwise.cli.app import main
@@ -33,7 +34,15 @@ def run_command(arguments, folder, stdin):
             code = exit.code or 0
     for stream in streams.values():
         stream.seek(0)
-    return CompletedProcess(arguments, code, streams["stdout"].read(), streams["stderr"].read())
+    return subprocess.CompletedProcess(arguments, code, streams["stdout"].read(), streams["stderr"].read())
+
+
+def run_installed(arguments, folder, stdin):
+    command = [Path(sys.executable).with_name("threadwise"), *arguments]
+    environment = {name: value for name, value in os.environ.items() if name != "THREADWISE_COMMUNITY"}
+    return subprocess.run(
+        command, cwd=folder, env=environment, input=stdin, capture_output=True, encoding="utf-8"
+    )
 
 
 def _show_warnings_and_logs(stack):

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 from hypothesis import settings
 
-from tests.command import run_command
+from tests.command import run_command, run_installed
 from threadwise import Community
 from threadwise.posts import conform
 from threadwise.text import encoder
@@ -76,10 +76,15 @@ def own_sample(sample, tmp_path):
 
 @pytest.fixture
 def cli(tmp_path):
-    """Run the command in a scratch folder. It must succeed, or with `fails=True` fail cleanly."""
+    """Run the command in a scratch folder. It must succeed, or with `fails=True` fail cleanly.
 
-    def run(*arguments, fails=False, stdin=None):
-        done = run_command(list(map(str, arguments)), tmp_path, stdin or "")
+    It needs a process of its own for a variable that a library reads only when it is imported.
+    """
+
+    def run(*arguments, fails=False, stdin=None, own_process=False):
+        done = (run_installed if own_process else run_command)(
+            list(map(str, arguments)), tmp_path, stdin or ""
+        )
         assert "Traceback" not in done.stderr, done.stderr
         assert (done.returncode != 0) == fails, done.stderr
         return done

@@ -174,7 +174,7 @@ def test_with_no_network_or_another_language_it_says_that_it_uses_words(forum, c
     monkeypatch.delenv("THREADWISE_VECTORS")
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "empty"))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    done = cli("similar", "How to mend a flat tyre", "-C", forum.folder, "--format", "json")
+    done = cli("similar", "How to mend a flat tyre", "-C", forum.folder, "--format", "json", own_process=True)
     (thread,) = json.loads(done.stdout)
     assert {
         "id",
