@@ -12,7 +12,7 @@ from threadwise.errors import ThreadwiseError
 from threadwise.posts import IS_QUESTION, Post, in_threads
 from threadwise.topics.corpus import Corpus
 from threadwise.topics.fitting import fit_topics
-from threadwise.topics.quality import diversity, npmi, top_items
+from threadwise.topics.quality import diversity, npmi
 from threadwise.topics.settings import TopicSettings
 from threadwise.topics.trends import Compared, find_trends
 from threadwise.topics.users import UserTopics
@@ -102,9 +102,9 @@ def trends_found(model):
 
 def test_real_topics_are_coherent_and_of_useful_size(urho3d):
     model = fit_topics(urho3d, TopicSettings())
-    top = top_items(model.word_counts, contrast=model.contrast)
-    assert npmi(top, urho3d.words).mean() > 0.28
-    assert diversity(top) > 0.82
+    top = model.top_word_ids
+    assert npmi(top, urho3d.words).mean() > 0.26
+    assert diversity(top) > 0.88
     assert model.sizes[0] < 0.15 * len(urho3d)
     assert model.sizes[-1] > 0.003 * len(urho3d)
     assert trends_found(model) > 3

@@ -17,7 +17,7 @@ from threadwise.posts import between
 from threadwise.topics.baselines.models import FITTERS, load_kernels
 from threadwise.topics.baselines.tables import TopicTables
 from threadwise.topics.corpus import Corpus, Mapper
-from threadwise.topics.quality import diversity, npmi, top_items
+from threadwise.topics.quality import diversity, npmi, top_items, top_own_words
 from threadwise.topics.settings import TopicSettings
 
 _CELLS_AT_ONCE = 4_000_000
@@ -82,7 +82,7 @@ def judge_model(sample: TopicSample, model: str, settings: TopicSettings) -> dic
     started = time.perf_counter()
     tables = FITTERS[model](sample.training, settings)
     seconds = time.perf_counter() - started
-    top_words = top_items(tables.word_counts, contrast=tables.contrast)
+    top_words = (top_own_words if tables.has_background else top_items)(tables.word_counts)
     return {
         "perplexity": perplexity(tables, sample.held_out),
         "npmi": float(npmi(top_words, sample.training.words).mean()),

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from threadwise.state import State
 from threadwise.text.bags import Bags
 from threadwise.topics.corpus import Encoder
-from threadwise.topics.quality import CONTRAST, top_items
+from threadwise.topics.quality import top_items, top_own_words
 from threadwise.topics.settings import TopicSettings
 
 POST_COLUMNS = ("id", "parent_id", "thread", "author", "asker", "posted", "score", "accepted")
@@ -95,14 +95,13 @@ class TopicModel:
         logs[:, self.retired] = -np.inf
         return normalised(np.exp(logs - logs.max(axis=1, keepdims=True)), axis=1)
 
-    @property
-    def contrast(self) -> float:
-        """For `top_items`. Without the background, less of a word is left elsewhere to set it against."""
-        return 2 * CONTRAST if len(self.background) else CONTRAST
+    @cached_property
+    def top_word_ids(self) -> NDArray[np.int64]:
+        return top_own_words(self.word_counts) if len(self.background) else top_items(self.word_counts)
 
     @cached_property
     def top_words(self) -> list[list[str]]:
-        return _named(top_items(self.word_counts, contrast=self.contrast), self.encoder.vocabulary.words)
+        return _named(self.top_word_ids, self.encoder.vocabulary.words)
 
     @cached_property
     def top_tags(self) -> list[list[str]]:

@@ -26,6 +26,13 @@ def top_items(counts: NDArray[Any], size: int = 10, contrast: float = CONTRAST) 
     return np.where(np.take_along_axis(inside, best, axis=1) > 0, best, -1)
 
 
+def top_own_words(counts: NDArray[Any]) -> NDArray[np.int64]:
+    """`top_items` of counts without a background, which leave less of a word elsewhere to set it against."""
+    # So that in a large topic no word wins by a few uses.
+    discounts = np.minimum(counts.max(axis=0, initial=0) // 15, 3)
+    return top_items((counts - discounts).clip(0), contrast=3 * CONTRAST)
+
+
 def npmi(top_words: NDArray[np.int64], posts: Bags) -> NDArray[np.float64]:
     """Each topic's mean normalised PMI over pairs of its top words, by the posts that they share."""
     from scipy.sparse import csr_array

@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from threadwise.topics.corpus import Encoder
 from threadwise.topics.model import normalised
-from threadwise.topics.quality import CONTRAST
 from threadwise.topics.users import UserTopics
 
 Table = NDArray[np.float32]
@@ -30,7 +29,7 @@ class TopicTables:
     per_word: bool = False
     # The chance of a word in a topic's post, where a background makes that differ from `word_probabilities`.
     word_chances: Table | None = None
-    contrast: float = CONTRAST
+    has_background: bool = False
 
     @classmethod
     def of(cls, users: UserTopics) -> "TopicTables":
@@ -50,5 +49,5 @@ class TopicTables:
             activity=users.activity,
             expertise=users.expertise,
             word_chances=model.word_chances,
-            contrast=model.contrast,
+            has_background=len(model.background) > 0,
         )
