@@ -82,7 +82,7 @@ def fit_topic_routers(
         router = topic_router(tables, settings.preset, with_activity=method.endswith("-act"))
         if method == "cqarank":
             ranks = authority(tables, corpus.posts)
-            router = replace(router, activity=ranks, expertise=ranks)
+            router = replace(router, interest=tables.interest, activity=ranks, expertise=ranks)
         routers.append(router)
     return routers
 

@@ -118,7 +118,7 @@ def topic_router(tables: TopicTables, preset: Preset, *, with_activity: bool) ->
         encoder=tables.encoder,
         users=tables.users,
         candidates=np.asarray(tables.answer_counts.any(axis=1) | everyone),
-        interest=tables.interest,
+        interest=tables.interest if tables.steady_interest is None else tables.steady_interest,
         word_probabilities=tables.word_probabilities,
         tag_probabilities=tables.tag_probabilities,
         activity=tables.activity if with_activity else None,

@@ -87,7 +87,14 @@ def fit_grostot(corpus: Corpus, settings: TopicSettings) -> TopicTables:
     chain = GrostotChain(corpus, settings)
     chain.run(settings)
     tables = chain_tables(corpus, settings, chain, chain.order)
-    return replace(tables, interest=chain.interest(), tag_probabilities=None, activity=None, expertise=None)
+    return replace(
+        tables,
+        interest=chain.interest(),
+        steady_interest=None,
+        tag_probabilities=None,
+        activity=None,
+        expertise=None,
+    )
 
 
 @inline

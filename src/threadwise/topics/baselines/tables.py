@@ -30,18 +30,21 @@ class TopicTables:
     # The chance of a word in a topic's post, where a background makes that differ from `word_probabilities`.
     word_chances: Table | None = None
     has_background: bool = False
+    # Interests under a larger prior, for Equation 12. That takes no account of how much a user has written,
+    # so under a slight one a few lucky posts would match a question better than any regular's record.
+    steady_interest: Table | None = None
 
     @classmethod
     def of(cls, users: UserTopics) -> "TopicTables":
         """TTEA's tables, by Equations 2 to 7 and 19."""
         model = users.model
-        # With the slight prior of `users.interest`, a few lucky posts would match a question better than any
-        # regular's record, as Equation 12 takes no account of how much a user has written.
-        interest = normalised(users.post_counts + model.settings.priors.habit * model.is_live, axis=1)
         return cls(
             encoder=model.encoder,
             users=users.ids,
-            interest=interest,
+            interest=users.interest,
+            steady_interest=normalised(
+                users.post_counts + model.settings.priors.habit * model.is_live, axis=1
+            ),
             answer_counts=users.answer_counts,
             word_counts=model.word_counts,
             word_probabilities=model.word_probabilities,
