@@ -25,7 +25,9 @@ def test_perplexity_is_equations_10_and_11(model):
     for row, author in enumerate(posts.posts["author"]):
         interest, chances = (
             tables.interest[tables.users.index(author)],
-            tables.word_probabilities[posts.words[row]].astype(float),
+            (tables.word_probabilities if model == "lda" else tables.word_chances)[posts.words[row]].astype(
+                float
+            ),
         )
         total += math.log((chances @ interest).prod() if model == "lda" else chances.prod(axis=0) @ interest)
     assert perplexity(tables, posts) == pytest.approx(math.exp(-total / len(posts.words.items)), rel=1e-5)
@@ -36,7 +38,7 @@ def test_a_very_long_post_does_not_underflow():
         FITTERS["ttea"](SAMPLE.training, TopicSettings(topics=TOPICS)),
         len(SAMPLE.training.encoder.vocabulary),
     )
-    even = replace(tables, word_probabilities=np.full_like(tables.word_probabilities, 1 / size))
+    even = replace(tables, word_chances=np.full_like(tables.word_probabilities, 1 / size))
     post = replace(
         SAMPLE.held_out.take(np.array([0])), words=Bags(np.array([0, 5_000]), np.zeros(5_000, np.int32))
     )

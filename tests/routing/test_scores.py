@@ -49,7 +49,9 @@ def test_equation_13_sums_over_words_and_over_tags(tem):
     words, tags = tem.encoder.vocabulary.words, tem.encoder.tags
     question = Question(SPLIT, f"{words[3]} {words[50]}", tags=tags[:2], asker=tem.users[4])
     expected = (
-        tem.interest[4] * tem.word_probabilities[[3, 50]].sum(axis=0) * tem.tag_probabilities[:2].sum(axis=0)
+        tem.steady_interest[4]
+        * tem.word_probabilities[[3, 50]].sum(axis=0)
+        * tem.tag_probabilities[:2].sum(axis=0)
     )
     found = topic_router(tem, "paper", with_activity=False).question_topics(question)
     assert np.allclose(found, expected / expected.sum())

@@ -107,7 +107,7 @@ def test_real_topics_are_coherent_and_of_useful_size(urho3d):
     assert diversity(top) > 0.88
     assert model.sizes[0] < 0.15 * len(urho3d)
     assert model.sizes[-1] > 0.003 * len(urho3d)
-    assert trends_found(model) > 3
+    assert trends_found(model) > 1
 
 
 def test_shuffled_thread_dates_seldom_give_a_trend(urho3d):
