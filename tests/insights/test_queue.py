@@ -131,7 +131,7 @@ def test_who_is_never_suggested(sample_forum):
 
 def test_who_may_be_asked_does_not_depend_on_how_reasons_are_worded(sample, monkeypatch):
     before = suggested(sample.queue())
-    monkeypatch.setattr("threadwise.services.queue.reason_text", lambda reason: "in other words")
+    monkeypatch.setattr("threadwise.services.queue_tables.reason_text", lambda reason: "in other words")
     queue = Community(sample.folder).queue()
     assert suggested(queue) == before and "You in other words." in sample.digests(queue)["markdown"][0]
     fact = queue.questions["users"][0][0]["facts"][0]

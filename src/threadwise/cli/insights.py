@@ -5,14 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from threadwise.cli.insights_tables import (
-    print_health,
-    print_health_csv,
-    print_queue,
-    print_queue_csv,
-    print_waiting,
-    say_of_queue,
-)
+from threadwise.cli.health_tables import print_health, print_health_csv
 from threadwise.cli.options import (
     DEFAULT_FOLDER,
     AtOption,
@@ -22,6 +15,12 @@ from threadwise.cli.options import (
     open_community,
 )
 from threadwise.cli.output import print_frame, print_json, print_line, say
+from threadwise.cli.queue_tables import (
+    print_queue,
+    print_queue_csv,
+    print_waiting,
+    say_of_queue,
+)
 from threadwise.errors import ThreadwiseError
 
 if TYPE_CHECKING:

@@ -1,6 +1,5 @@
 """The queue of open questions, and who to ask about each."""
 
-from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -17,15 +16,13 @@ from threadwise.outreach.choosing import Choice, choose, has_offered
 from threadwise.posts import TimeLike
 from threadwise.present import messages
 from threadwise.present.queue import queue_notes
-from threadwise.present.reasons import reason_text
-from threadwise.routing.live.adviser import Candidate
-from threadwise.routing.reasons import Reason
 from threadwise.services.activity import Activities
 from threadwise.services.asks import Asks
 from threadwise.services.candidates import Candidates
 from threadwise.services.categories import Categories
 from threadwise.services.clock import Clock
 from threadwise.services.labels import Labels
+from threadwise.services.queue_tables import load_table, users_columns
 from threadwise.services.statuses import Statuses
 from threadwise.services.terms import AskingTerms, Terms
 from threadwise.store.database import Store
@@ -36,28 +33,6 @@ _MOST_QUESTIONS = 10_000
 _OLDER_THREADS = 500
 _OLDER = "older"
 _Kept = Mapping[str, Collection[str]] | None
-_FACT = pl.Struct(
-    {
-        "kind": pl.String,
-        "count": pl.Int64,
-        "of": pl.Int64,
-        "value": pl.Float64,
-        "days": pl.Int64,
-        "subject": pl.String,
-        "posts": pl.List(pl.String),
-    }
-)
-_SUGGESTED = pl.Struct(
-    {
-        "user": pl.String,
-        "name": pl.String,
-        "chance": pl.Float64,
-        "reasons": pl.List(pl.String),
-        "facts": pl.List(_FACT),
-        "role": pl.String,
-    }
-)
-_LOAD = {"user": str, "asked": int, "suggested": int, "answered": int, "limit": int, "role": str}
 
 
 @dataclass(frozen=True)
@@ -159,17 +134,17 @@ class Queues:
         availability = self.asks.availability(now, clock, limit)
         choice = self._choice(open_, questions, availability, now, terms.least_chance, each, among, keep)
         chosen, shortfalls = (choice.users, choice.shortfalls) if choice else ({}, None)
+        reasons = self.candidates.reasons(chosen, now)
+        users = users_columns(self.store, questions["id"], chosen, reasons, availability)
         left_out = threads.drop_nulls("left_out").group_by("left_out").agg("thread").iter_rows()
         ids = dict(sorted(left_out, key=lambda entry: (-len(entry[1]), entry[0])))
         return Queue(
             now,
             days,
             limit,
-            self._with_users(questions, chosen, availability, now).hstack(
-                open_["private", "due", "ask_from", "held_out"]
-            ),
+            questions.hstack([*users, *open_["private", "due", "ask_from", "held_out"]]),
             self._listed(threads.filter(left_out=Status.waiting.value), now),
-            self._load(chosen, availability),
+            self.labels.with_names(load_table(chosen, availability)),
             {why: len(some) for why, some in ids.items()},
             ids,
             terms,
@@ -239,52 +214,3 @@ class Queues:
             pl.col("status").cast(pl.String),
             *("confidence", "decided_by", "words"),
         )
-
-    def _with_users(
-        self,
-        questions: pl.DataFrame,
-        chosen: dict[str, list[Candidate]],
-        availability: Availability,
-        now: datetime,
-    ) -> pl.DataFrame:
-        names = self.store.users.names({one.user for some in chosen.values() for one in some})
-        reasons = self.candidates.reasons(chosen, now)
-        users = [
-            [
-                _suggested(
-                    one, names.get(one.user), reasons[id, one.user], availability.member(one.user).role
-                )
-                for one in chosen.get(id, ())
-            ]
-            for id in questions["id"]
-        ]
-        handles = self.store.users.handles({one.user for some in chosen.values() for one in some})
-        mentions = [
-            messages.mention(handles[one.user] for one in chosen.get(id, ())) for id in questions["id"]
-        ]
-        return questions.with_columns(
-            pl.Series("users", users, pl.List(_SUGGESTED)), pl.Series("mention", mentions, pl.String)
-        )
-
-    def _load(self, chosen: dict[str, list[Candidate]], availability: Availability) -> pl.DataFrame:
-        suggested = Counter(one.user for some in chosen.values() for one in some)
-        weeks = {user: availability.week(user) for user in availability.asked | suggested}
-        rows = [
-            (user, week.asked, suggested[user], week.answered, week.limit, week.role and week.role.value)
-            for user, week in weeks.items()
-        ]
-        load = pl.DataFrame(rows, _LOAD, orient="row").sort(-pl.col("asked") - pl.col("suggested"), "user")
-        return self.labels.with_names(load)
-
-
-def _suggested(
-    one: Candidate, name: str | None, reasons: list[Reason], role: str | None
-) -> dict[str, object]:
-    return {
-        "user": one.user,
-        "name": name,
-        "chance": one.chance,
-        "reasons": list(map(reason_text, reasons)),
-        "facts": [vars(why) | {"kind": why.kind.value, "posts": list(why.posts)} for why in reasons],
-        "role": role and str(role),
-    }
