@@ -70,7 +70,7 @@ def test_asking_by_keyboard(tab, sample):
 
 def test_renaming_a_topic(tab, sample):
     go(tab, "Topics")
-    tab.locator(".tile a").nth(1).click()
+    tab.locator(".tile h3 a").nth(1).click()
     tab.get_by_text("Rename").click()
     tab.get_by_label("Name").fill("Bread & butter")
     tab.keyboard.press("Enter")
