@@ -68,6 +68,13 @@ def with_vectors(monkeypatch):
 
 
 @pytest.fixture
+def quick_fits(monkeypatch):
+    """For tests that fit often and judge no ranking. Training the router is most of a small fit."""
+    monkeypatch.setattr("threadwise.routing.live.training._MOST_QUESTIONS", 100)
+    monkeypatch.setattr("threadwise.routing.live.waiting_training._USUAL_EXAMPLES", 30)
+
+
+@pytest.fixture
 def own_sample(sample, tmp_path):
     """A copy of the fitted sample to change."""
     sample.store.close()

@@ -14,10 +14,10 @@ from threadwise.sources.sample import sample_posts
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
-# These serve, ask at the terminal, download, or name what only the reader has. They are parsed, not run.
+# These serve, ask at the terminal, download, take minutes, or name what only the reader has. They are parsed.
 NOT_RUN = re.compile(
     r"^(start|serve|label|forget|extract|evaluate (statuses|similar)|import \S)"
-    r"|://|--send|^outbox --dismiss|--embeddings|--cluster|--test|--protocol paper|[A-Z]{4}"
+    r"|://|--send|^outbox --dismiss|--embeddings|--cluster|--test|--protocol paper|,100|[A-Z]{4}"
 )
 
 
@@ -39,13 +39,18 @@ def examples():
     return list(dict.fromkeys(shlex.join(shlex.split(line, comments=True)) for line in lines))
 
 
+@pytest.fixture(scope="module")
+def some_posts():
+    return sample_posts().head(20).drop("tags")
+
+
 @pytest.fixture
-def readers_folder(own_sample, tmp_path, monkeypatch):
+def readers_folder(own_sample, some_posts, quick_fits, tmp_path, monkeypatch):
     """The working folder, with the sample as its community."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("THREADWISE_COMMUNITY", raising=False)
     shutil.move(own_sample.folder, "community")
-    sample_posts().head(20).drop("tags").write_csv("threads.csv")
+    some_posts.write_csv("threads.csv")
 
 
 @pytest.mark.parametrize("example", examples())

@@ -30,6 +30,7 @@ distributed = pytest.importorskip("distributed", reason="needs the cluster extra
 # More topics than the sample has subjects, so that posts keep moving.
 SETTINGS = {"topics": 20, "seed": 3}
 LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
+pytestmark = pytest.mark.usefixtures("quick_fits")
 
 
 class Cluster:

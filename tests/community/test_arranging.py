@@ -10,6 +10,7 @@ from threadwise import Community, ThreadwiseError
 from threadwise.present.refits import refit_lines
 
 OPTIONS = {"topics": 4, "sweeps": 20}
+pytestmark = pytest.mark.usefixtures("quick_fits")
 
 
 @pytest.fixture(scope="module")

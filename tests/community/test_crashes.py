@@ -77,9 +77,9 @@ def test_a_killed_import_is_all_or_nothing(table, tmp_path):
 
 def test_a_killed_fit_leaves_models_that_work(own_sample):
     for seed in range(2):
-        killed("community.fit(topics=4 + round % 3, sweeps=3)", own_sample.folder, seed)
+        killed("community.fit(topics=4 + round % 3, sweeps=3, since='2026-05-01')", own_sample.folder, seed)
         assert own_sample.route("How do I start?").users and len(own_sample.topics()) >= 4
-    assert own_sample.fit(topics=3, sweeps=2).topics == 3
+    assert own_sample.fit(topics=3, sweeps=2, since="2026-05-01").topics == 3
 
 
 def test_a_killed_server_has_kept_all_that_it_acknowledged(own_sample, monkeypatch):
@@ -110,7 +110,9 @@ def test_a_full_disk_is_explained_and_loses_nothing(table, own_sample, tmp_path)
     assert Community(tmp_path / "c").import_(table).added == pl.read_parquet(table).height
 
     topics = own_sample.topics()
-    assert "Error" in cramped(40_000, "fit", "--topics", "3", "--sweeps", "2", "-C", own_sample.folder)
+    assert "Error" in cramped(
+        40_000, "fit", "--topics", "3", "--since", "2026-05-01", "-C", own_sample.folder
+    )
     assert own_sample.topics().equals(topics) and not list(own_sample.folder.glob("models/.*"))
 
     for name in ("out.csv", "out.parquet"):

@@ -24,6 +24,7 @@ from threadwise.text.quotations import blocks, phrases
 MARKER = "zqxmark"
 USER, NAME = f"{MARKER}id", f"{MARKER} Name"
 WHEN = datetime(2020, 1, 1, 10, tzinfo=UTC)
+pytestmark = pytest.mark.usefixtures("quick_fits")
 
 
 def thread(number):

@@ -19,14 +19,14 @@ def users(found):
 
 
 def test_the_papers_scores_follow_from_the_exported_distributions(sample):
-    def table(name, row):
+    def table(name, row, values="probability"):
         return (
-            sample.distribution(name)
-            .pivot("topic", index=row, values="probability")
-            .rows_by_key(row, unique=True)
+            sample.distribution(name).pivot("topic", index=row, values=values).rows_by_key(row, unique=True)
         )
 
-    interest, activity = table("user-topic", "user"), table("topic-user", "user")
+    # Routing reads interests under a prior of 5.
+    counts = {user: np.add(row, 5) for user, row in table("user-topic", "user", "count").items()}
+    interest, activity = {user: row / row.sum() for user, row in counts.items()}, table("topic-user", "user")
     words, tags = table("topic-word", "word"), table("topic-tag", "tag")
     question = np.array(interest["100"]) * np.add(words["chain"], words["sink"]) * tags["bikes"]
     question /= question.sum()

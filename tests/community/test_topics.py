@@ -8,6 +8,7 @@ from threadwise.posts import Post, to_table
 from threadwise.sources.sample import sample_posts
 
 BIKES = "The chain skips on the cassette of my bike"
+pytestmark = pytest.mark.usefixtures("quick_fits")
 
 
 def topic_of(community, text):
