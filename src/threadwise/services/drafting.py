@@ -183,9 +183,7 @@ class Drafting:
     def _similar(self, question: str) -> list[Link]:
         found = self.similar.similar(question=question, n=_SIMILAR_READ, wait=False).threads
         public = set(self._public([one.id for one in found])["id"])
-        useful = (
-            one for one in found if one.id in public and one.status not in (Status.open, Status.waiting)
-        )
+        useful = (one for one in found if one.id in public and one.status in (Status.answered, Status.solved))
         return [Link(one.id, one.title, one.url) for one in useful][:_MOST_SIMILAR]
 
     def _public(self, ids: Sequence[str]) -> pl.DataFrame:
