@@ -108,7 +108,8 @@ def _share_out(
     room = {user: week.room for user, week in weeks.items()}
     kept = []
     for some, users in zip(likely, keep, strict=True):
-        kept.append([user for user in users if user in worths(some) and room[user] > 0][:each])
+        possible = {one.user for one in some}
+        kept.append([user for user in users if user in possible and room[user] > 0][:each])
         room.update({user: room[user] - 1 for user in kept[-1]})
     open_ = [[] if users else some for some, users in zip(likely, kept, strict=True)]
     further = [

@@ -51,3 +51,7 @@ class Activities:
         is_daily = threads.height and not has_time_of_day(pl.concat([threads["asked"], answers["posted"]]))
         unit = timedelta(days=1) if is_daily else timedelta(hours=1)
         return Examination(threads.filter("is_question"), answers, start, now, unit)
+
+    def answers_in(self, now: datetime, days: int) -> pl.DataFrame:
+        """An `Activity`'s answers, of the last `days` alone."""
+        return self.posted_in(now, days).answers.filter(pl.col("posted") > now - timedelta(days))

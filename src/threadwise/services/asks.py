@@ -38,14 +38,11 @@ class Asks:
 
     def availability(self, now: datetime, clock: datetime, default_limit: int) -> Availability:
         """Answers are counted back from the data's `now`, and asks from the real `clock`."""
-
-        def answers() -> pl.DataFrame:
-            return self.activities.posted_in(now, WEEK.days).answers.filter(pl.col("posted") > now - WEEK)
-
+        key = "answers of the week", now, self.categories.left_out()
         return Availability(
             self.store.roster.members(),
             self.outcomes(clock, REMEMBERED),
-            self.derived.memo(("answers of the week", now, self.categories.left_out()), answers),
+            self.derived.memo(key, lambda: self.activities.answers_in(now, WEEK.days)),
             excluded=self.store.users.excluded(),
             suspended=self.store.roster.suspended(clock),
             clock=clock,

@@ -59,7 +59,8 @@ class Impacts:
 
     def impact(self, *, at: TimeLike | None = None) -> Impact:
         """What became of each ask and, if questions were held out, whether asking helps."""
-        clock, share = self.clock.real(at), self.terms.asking_terms(at=at).holdout
+        clock = self.clock.real(at)
+        share = running.share if (running := self.terms.running_holdout(clock)) else 0.0
         known_until, asks = self.asks.known_until(clock), self.asks.outcomes(clock)
         holdouts = [one for one in self.store.terms.holdouts() if one.started <= clock]
         since = min((one.started - one.wait for one in holdouts), default=None)

@@ -120,8 +120,7 @@ class Rosters:
         now, members = self.clock.now(at), self.store.roster.members()
 
         def read() -> pl.DataFrame:
-            answers = self.activities.posted_in(now, DAYS_READ).answers
-            return self.labels.with_topics(answers.filter(pl.col("posted") > now - timedelta(DAYS_READ)))
+            return self.labels.with_topics(self.activities.answers_in(now, DAYS_READ))
 
         answers = self.derived.memo(("answers to propose by", now, self.categories.left_out()), read)
         around = set(answers.filter(pl.col("posted") > now - timedelta(GONE_DAYS))["user"])

@@ -48,7 +48,7 @@ class Terms:
 
     def asking_terms(self, *, at: TimeLike | None = None) -> AskingTerms:
         """How long a question waits before an ask, the least chance worth an ask, and the holdout."""
-        chance, running = self.store.terms.least_chance(), self._running(self.clock.real(at))
+        chance, running = self.store.terms.least_chance(), self.running_holdout(self.clock.real(at))
         chance, hour = LEAST_CHANCE if chance is None else chance, timedelta(hours=1)
         share = running.share if running else 0.0
         if (wait := self.store.terms.wait()) is not None:
@@ -77,7 +77,7 @@ class Terms:
                 terms.set_wait(None if _is_auto(wait) else _checked_wait(wait))
             if least_chance is not None:
                 terms.set_least_chance(None if _is_auto(least_chance) else _share(least_chance, "chance"))
-            running = self._running(clock)
+            running = self.running_holdout(clock)
             share = (running.share if running else 0) if holdout is None else _checked_holdout(holdout)
             if (length := terms.wait()) is None:
                 length = running.wait if running and wait is None else learned
@@ -113,7 +113,7 @@ class Terms:
         private = self.store.get(threads["thread"], ["id", "private"]).filter("private")["id"]
         return threads.with_columns(private=pl.col("thread").is_in(private.implode()))
 
-    def _running(self, clock: datetime) -> Holdout | None:
+    def running_holdout(self, clock: datetime) -> Holdout | None:
         begun = [one for one in self.store.terms.holdouts() if one.started <= clock]
         return next((one for one in begun if one.ended is None or one.ended > clock), None)
 
