@@ -6,11 +6,22 @@ A full HTML parser takes quadratic time on deep nesting, and drops `<int>` from 
 import html
 import re
 
-_BLOCK_TAGS = "p|br|li|div|pre|blockquote|aside|[uod]l|d[dt]|h[1-6r]|table|t[rdh]|details|summary|figure"
-_INLINE_TAGS = (
-    "a|code|span|img|b|i|u|s|em|strong|su[bp]|kbd|del|ins|strike|font|small|big|center|abbr|cite|mark|tt"
-    "|thead|tbody|header|footer|article|section|figcaption|svg|use|path|iframe|video|source|script|style"
-    "|html|head|body|wbr|ruby|r[pt]|samp|var|q|caption|colgroup|col|audio|picture|noscript|o:p"
+# A list to add one part of a post to, or None where that part is not wanted.
+Wanted = list[str] | None
+
+
+def _any_case(names: str) -> str:
+    """A pattern for any of these names. Python tries `[aA]` far more quickly than it ignores case."""
+    return "|".join(re.sub("[a-z]", lambda c: f"[{c[0]}{c[0].upper()}]", name) for name in names.split())
+
+
+_BLOCK_TAGS = _any_case(
+    "p br li div pre blockquote aside ul ol dl dd dt h[1-6] hr table tr td th details summary figure"
+)
+_INLINE_TAGS = _any_case(
+    "span a code img b i u s em strong sub sup kbd del ins strike font small big center abbr cite mark tt "
+    "thead tbody header footer article section figcaption svg use path iframe video source script style "
+    "html head body wbr ruby rp rt samp var q caption colgroup col audio picture noscript o:p"
 )
 _FLAGS = re.I | re.A
 _REST = r"(?:\s[^<>]*)?/?>"
@@ -18,10 +29,10 @@ _TAG = rf"/?(?:{_BLOCK_TAGS}|{_INLINE_TAGS}){_REST}"
 _OPENS_AS_HTML = re.compile(rf"\s*<(?:{_BLOCK_TAGS}|html|body)[\s/>]", _FLAGS)
 # `List<b>` and `a <i and j> b` are not HTML, so a lone opening tag needs an attribute or to be a break.
 _SURE_TAG = re.compile(rf"<(?:(?=/|\w+\s+[\w-]+=){_TAG}|(?:br|hr|p|li)\s*/?>)", _FLAGS)
-_BLOCK_TAG = re.compile(rf"</?(?:{_BLOCK_TAGS}){_REST}", _FLAGS)
-_INLINE_TAG = re.compile(rf"</?(?:{_INLINE_TAGS}){_REST}", _FLAGS)
+_BLOCK_TAG = re.compile(rf"</?(?:{_BLOCK_TAGS}){_REST}", re.A)
+_INLINE_TAG = re.compile(rf"</?(?:{_INLINE_TAGS}){_REST}", re.A)
 UNSEEN = re.compile(r"<(?:!--.*?(?:-->|\Z)|(script|style|svg)[\s>].*?(?:</\1>|\Z))", _FLAGS | re.S)
-_CONTAINER = re.compile(r"<(/?)(pre|blockquote|aside|div)(\s[^<>]*)?>", _FLAGS)
+_CONTAINER = re.compile(rf"<(/?)({_any_case('pre blockquote aside div')})(\s[^<>]*)?>", re.A)
 _CLASS = re.compile(r"""\sclass=["']?([^"']*)""", _FLAGS)
 _LINK = re.compile(r"""<a\s(?:[^<>]*?\s)?href=["']?(\w+://[^\s"'<>]*)""", _FLAGS)
 _ENDLESS_NUMBER = re.compile(r"&#\d{100,};?")
@@ -38,6 +49,10 @@ _PART_BY_CLASS = {
 
 def unescape(text: str) -> str:
     """Python refuses to read a number of thousands of digits, and one such post would stop every reader."""
+    if "&" not in text:
+        return text
+    # Code is full of these three, and replacing them outright is much faster.
+    text = text.replace("&lt;", "<").replace("&gt;", ">").replace("&quot;", '"')
     return html.unescape(_ENDLESS_NUMBER.sub("\ufffd", text) if "&#" in text else text)
 
 
@@ -53,18 +68,23 @@ def has_tags(text: str) -> bool:
     return _SURE_TAG.search(text) is not None
 
 
-def split_html(source: str, code: list[str], quotes: list[str], links: list[str]) -> str:
+def split_html(source: str, code: list[str], quotes: Wanted, links: Wanted) -> str:
     """The author's prose. The other parts are added to the lists; what is inside a quote stays in it."""
+    # Most posts have no tag but these.
+    source = source.replace("<p>", "\n").replace("</p>", "\n").replace("<br>", "\n")
+    if "<" not in source:
+        return unescape(source)
     prose = []
     for part, markup in html_parts(UNSEEN.sub("", source)):
         if part == "prose":
             prose.append(markup)
-        elif part == "preview":
+        elif part == "preview" and links is not None:
             links += map(unescape, _LINK.findall(markup)[:1])
-        elif part != "noise" and (text := html_text(markup).strip()):
-            (code if part == "code" else quotes).append(text)
+        elif (into := code if part == "code" else quotes if part == "quote" else None) is not None:
+            into += filter(None, [html_text(markup).strip()])
     own = "\n\n".join(prose)
-    links += map(unescape, _LINK.findall(own))
+    if links is not None:
+        links += map(unescape, _LINK.findall(own))
     return html_text(own)
 
 
@@ -92,8 +112,6 @@ def _part_by_class(attributes: str | None) -> str | None:
 
 
 def html_text(markup: str) -> str:
-    text = _BLOCK_TAG.sub("\n", markup)
-    if "<" in text:
-        text = _INLINE_TAG.sub("", text)
-    # Code is full of these three, and replacing them outright is much faster than `unescape`.
-    return unescape(text.replace("&lt;", "<").replace("&gt;", ">").replace("&quot;", '"'))
+    if "<" in markup:
+        markup = _BLOCK_TAG.sub("\n", markup)
+    return unescape(_INLINE_TAG.sub("", markup) if "<" in markup else markup)

@@ -4,7 +4,7 @@ import html
 import re
 from dataclasses import dataclass, field
 
-from threadwise.text.html_parts import has_tags, opens_as_html, split_html
+from threadwise.text.html_parts import Wanted, has_tags, opens_as_html, split_html
 from threadwise.text.mentions import with_mentions_as
 
 FENCED_CODE = re.compile(r"^ {0,3}(```|~~~)[^\n`]*\n(?P<code>.*?)(?:^ {0,3}\1[`~]*[ \t]*$|\Z)", re.M | re.S)
@@ -15,7 +15,10 @@ _QUOTED_LINES = re.compile(r"^(?:On .{5,200}(?:\n.{0,100})?wrote:\s*^)?(?P<quote
 _QUOTE_MARKS = re.compile(r"^[> ]+", re.M)
 _MARKDOWN_LINK = re.compile(r"\[([^\[\]\n]*)\](?:\([^()\n]{0,500}\)|\[\d+\](?<!\w\[\d\]\[\d\]))")
 _MARKDOWN_IMAGE = re.compile(r"!\[[^\[\]\n]*\]")
-_MARKDOWN_MARKS = re.compile(r"(?=[*`#\[])(?:\*\*+|`+|^#{1,6} |\[(?<![^\n ]\[)\w+\]:(?= |$))", re.M)
+# These begin with a plain character and look back from it, since only then is the search for them quick.
+_LINK_DEFINITION = re.compile(r"\[(?<![^\n ]\[)\w+\]:(?= |$)", re.M)
+_HEADING = re.compile(r"#(?<![^\n]#)#{0,5} ")
+_STRONG = re.compile(r"\*\*+")
 _EMPHASIS = re.compile(r"\*(?<![\w*]\*)(\w[^*\n]*)(?<! )\*(?!\w)")
 _ENTITY = re.compile(r"&#?\w{2,8};")
 
@@ -48,51 +51,65 @@ class Body:
 
 
 def read_body(source: str | None) -> Body:
-    body = Body()
     if not source:
-        return body
-    text = source.replace("\r\n", "\n")
-    is_html = opens_as_html(text)
-    if not is_html:
-        text = _take_markdown_blocks(text, body)
-    if is_html or ("<" in text and has_tags(_INLINE_CODE.sub("", text))):
-        if not is_html:
-            text = _INLINE_CODE.sub(lambda code: html.escape(code[1]), text)
-        text = split_html(text, body.code, body.quotes, body.links)
-    elif "&" in text:
-        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
-    if "[" in text:
-        text = _read_bbcode(text, body)
-    text = _take_urls(text, body.links)
-    if not is_html:
-        text = _strip_markdown(text)
-    body.text = _LOOSE_SPACE.sub("\n\n", text).strip()
-    body.links = list(dict.fromkeys(body.links))
-    return body
+        return Body()
+    code: list[str] = []
+    quotes: list[str] = []
+    links: list[str] = []
+    text = _prose(source, code, quotes, links).strip()
+    return Body(_LOOSE_SPACE.sub("\n\n", text), code, quotes, list(dict.fromkeys(links)) if links else links)
 
 
 def own_text(title: str | None, body: str | None) -> str:
     """All that a post's author wrote, code included: what its subject is read from."""
-    return "\n".join(own_sections(title, body)).removesuffix("\n")
+    heading, prose, code = own_sections(title, body)
+    return "\n".join([heading, _LOOSE_SPACE.sub("\n\n", prose.strip()), code]).removesuffix("\n")
 
 
 def own_sections(title: str | None, body: str | None) -> tuple[str, str, str]:
-    """The same as its title, its prose and its code."""
-    parts = read_body(body and with_mentions_as(body, ""))
-    return _take_urls(title or "", []), parts.text, "\n".join(_take_urls(code, []) for code in parts.code)
+    """The same as its title, its prose and its code, with their spaces left untidied."""
+    code: list[str] = []
+    prose = _prose(with_mentions_as(body, ""), code, None, None) if body else ""
+    return (
+        _take_urls(title, None) if title else "",
+        prose,
+        "\n".join([_take_urls(block, None) for block in code]) if code else "",
+    )
 
 
-def _take_urls(text: str, into: list[str]) -> str:
-    if "://" in text or "www." in text:
+def _prose(text: str, code: list[str], quotes: Wanted, links: Wanted) -> str:
+    """Looking for one character is ten times as quick as looking for two, so each step begins with that."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n")
+    has_bracket = "<" in text
+    is_html = has_bracket and opens_as_html(text)
+    if not is_html:
+        text = _take_markdown_blocks(text, code, quotes)
+    if is_html or (has_bracket and has_tags(_INLINE_CODE.sub("", text))):
+        if not is_html:
+            text = _INLINE_CODE.sub(lambda code: html.escape(code[1]), text)
+        text = split_html(text, code, quotes, links)
+    elif "&" in text:
+        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    if "[" in text:
+        text = _read_bbcode(text, code, quotes, links)
+    text = _take_urls(text, links)
+    return text if is_html else _strip_markdown(text)
+
+
+def _take_urls(text: str, into: Wanted) -> str:
+    has_slash = "/" in text
+    if (has_slash and "://" in text) or "www." in text:
         text = _cut(_URL, text, into)
-    if "/" in text and _BARE_URL_HINT.search(text):
+    if has_slash and _BARE_URL_HINT.search(text):
         text = _cut(_BARE_URL, text, into)
     return text
 
 
-def _cut(pattern: re.Pattern[str], text: str, into: list[str]) -> str:
+def _cut(pattern: re.Pattern[str], text: str, into: Wanted) -> str:
     pieces = pattern.split(text)
-    into += pieces[1::2]
+    if into is not None:
+        into += pieces[1::2]
     return "".join(pieces[::2])
 
 
@@ -104,41 +121,50 @@ def _take(pattern: re.Pattern[str], group: str, text: str, into: list[str]) -> s
     return pattern.sub(keep, text)
 
 
-def _take_markdown_blocks(text: str, body: Body) -> str:
-    if "```" in text or "~~~" in text:
-        text = _take(FENCED_CODE, "code", text, body.code)
+def _take_markdown_blocks(text: str, code: list[str], quotes: Wanted) -> str:
+    if ("`" in text and "```" in text) or ("~" in text and "~~~" in text):
+        text = _take(FENCED_CODE, "code", text, code)
     if ">" in text and _QUOTED_LINE.search(f"\n{text}"):
-        text = _take(_QUOTED_LINES, "quote", text, body.quotes)
-        body.quotes = [_QUOTE_MARKS.sub("", quote).strip() for quote in body.quotes]
-    text = text.partition("\n-- \n")[0]
-    if "    " in text or "\t" in text:
-        text = _take(_INDENTED_CODE, "code", text, body.code)
+        marked: list[str] = []
+        text = _take(_QUOTED_LINES, "quote", text, marked)
+        if quotes is not None:
+            quotes += [_QUOTE_MARKS.sub("", quote).strip() for quote in marked]
+    if "-" in text:
+        text = text.partition("\n-- \n")[0]
+    if "\t" in text or text.startswith("    ") or "\n\n    " in text:
+        text = _take(_INDENTED_CODE, "code", text, code)
     return text
 
 
 def _strip_markdown(text: str) -> str:
-    if "[" in text:
+    if has_bracket := "[" in text:
         text = _MARKDOWN_LINK.sub(r"\1", _MARKDOWN_IMAGE.sub("[]", text))
-    if "**" in text or "`" in text or "# " in text or "]:" in text:
-        text = _MARKDOWN_MARKS.sub("", text)
-    if "*" in text:
-        text = _EMPHASIS.sub(r"\1", text)
-    return text
+    if has_bracket and "]:" in text:
+        text = _LINK_DEFINITION.sub("", text)
+    if "#" in text:
+        text = _HEADING.sub("", text)
+    if has_star := "*" in text:
+        text = _STRONG.sub("", text)
+    if "`" in text:
+        text = text.replace("`", "")
+    return _EMPHASIS.sub(r"\1", text) if has_star else text
 
 
-def _read_bbcode(text: str, body: Body) -> str:
-    text = _take(_BBCODE_CODE, "code", text, body.code)
+def _read_bbcode(text: str, code: list[str], quotes: Wanted, links: Wanted) -> str:
+    text = _take(_BBCODE_CODE, "code", text, code)
     # A stack of open quotes. One that never closes is taken as the author's own words.
-    levels: list[list[str]] = [[]]
     pieces = _BBCODE_QUOTE_EDGE.split(text)
-    levels[0].append(pieces[0])
+    levels = [[pieces[0]]]
     for closes, piece in zip(pieces[1::2], pieces[2::2], strict=True):
         if not closes:
             levels.append([])
         elif len(levels) > 1:
-            body.quotes.append(" ".join(levels.pop()).strip())
+            quoted = levels.pop()
+            if quotes is not None:
+                quotes.append(" ".join(quoted).strip())
         levels[-1].append(piece)
-    text = "\n".join(piece for level in levels for piece in level)
-    body.links += [link for tag in _BBCODE_TAG.findall(text) for link in _URL.findall(tag)]
+    text = "\n".join([piece for level in levels for piece in level])
+    if links is not None:
+        links += [link for tag in _BBCODE_TAG.findall(text) for link in _URL.findall(tag)]
     text = _BBCODE_TAG.sub(" ", text)
-    return _BBCODE_STYLE.sub(r"\2", _BBCODE_STYLE.sub(r"\2", text))
+    return _BBCODE_STYLE.sub(r"\2", _BBCODE_STYLE.sub(r"\2", text)) if "[/" in text else text
