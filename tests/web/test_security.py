@@ -2,6 +2,7 @@ import time
 
 import pytest
 
+from threadwise.community import Community
 from threadwise.web import sessions
 from threadwise.web.access import Access, Secrets
 from threadwise.web.security import MOST_BODY_BYTES
@@ -82,7 +83,7 @@ def test_a_session_cannot_be_prolonged_and_ends(guarded, sample, monkeypatch):
     def status(cookie):
         return guarded.get("/api/topics", headers={"Cookie": f"{ours.cookie}={cookie}"}).status_code
 
-    ours, others = (sessions.Sessions(Secrets(token), sample.folder) for token in (TOKEN, "another token"))
+    ours, others = (sessions.Sessions(Secrets(token), sample.store) for token in (TOKEN, "another token"))
     good = ours.begin(Access.FULL)
     assert status(good) == 200
     wrong = [f"{int(time.time()) + 10**9}.{good.partition('.')[2]}", others.begin(Access.FULL), "x", ""]
@@ -90,13 +91,32 @@ def test_a_session_cannot_be_prolonged_and_ends(guarded, sample, monkeypatch):
     assert {status(cookie) for cookie in [*wrong, ours.begin(Access.FULL)]} == {401}
 
 
+def signed_in(client):
+    return {"Cookie": client.post("/login", data={"token": TOKEN}).headers["Set-Cookie"].partition(";")[0]}
+
+
 def test_signing_out_voids_that_cookie_alone(guarded):
-    first, second = (
-        guarded.post("/login", data={"token": TOKEN}).headers["Set-Cookie"].partition(";")[0] for _ in "12"
-    )
-    assert "Max-Age=0" in guarded.post("/logout", headers={"Cookie": first}).headers["Set-Cookie"]
-    assert guarded.get("/api/topics", headers={"Cookie": first}).status_code == 401
-    assert guarded.get("/api/topics", headers={"Cookie": second}).status_code == 200
+    first, second = (signed_in(guarded) for _ in "12")
+    assert "Max-Age=0" in guarded.post("/logout", headers=first).headers["Set-Cookie"]
+    assert [guarded.get("/api/topics", headers=one).status_code for one in (first, second)] == [401, 200]
+
+
+def test_signing_out_outlasts_a_restart_and_a_restore(guarded, serve, sample, tmp_path):
+    gone, kept = (signed_in(guarded) for _ in "12")
+    sample.backup(tmp_path / "before")
+    guarded.post("/logout", headers=gone)
+    sample.store.restore(tmp_path / "before")
+    restarted = serve(Community(sample.folder), secrets=Secrets(TOKEN))
+    assert [restarted.get("/api/marks", headers=one).status_code for one in (gone, kept)] == [401, 200]
+
+
+def test_where_nothing_can_be_written_a_session_ends_with_its_server(serve, sample, monkeypatch):
+    monkeypatch.setattr(sample.store, "is_writable", lambda: False)
+    first, restarted = (serve(sample, secrets=Secrets(TOKEN)) for _ in "12")
+    cookie = signed_in(first)
+    assert [one.get("/api/marks", headers=cookie).status_code for one in (first, restarted)] == [200, 401]
+    first.post("/logout", headers=cookie)
+    assert first.get("/api/marks", headers=cookie).status_code == 401
 
 
 def test_nothing_of_the_community_shows_without_the_token(guarded):

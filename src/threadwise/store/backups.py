@@ -14,8 +14,8 @@ from threadwise.store.connections import Connections
 from threadwise.store.erasures import Erasures
 from threadwise.store.outbox import ASKS_SENT
 
-# What was erased stays erased, and what was sent stays sent.
-_KEPT_TABLES = ("erased_users", "erased_posts", "deleted_posts", "outbox")
+# What was erased stays erased, what was sent stays sent, and whoever signed out stays out.
+_KEPT_TABLES = ("erased_users", "erased_posts", "deleted_posts", "outbox", "sign_outs")
 
 
 def write_backup(database: Connections, path: Path) -> None:

@@ -27,6 +27,7 @@ from threadwise.store.pulling import Pull, pull
 from threadwise.store.roster import Roster
 from threadwise.store.rows import AMONG, SHOWN, as_json, from_milliseconds, select_posts, to_milliseconds
 from threadwise.store.settings import Settings
+from threadwise.store.sign_outs import SignOuts
 from threadwise.store.sites import Sites
 from threadwise.store.sources import Sources
 from threadwise.store.terms import Terms
@@ -81,6 +82,7 @@ class Store:
         self.outbox = Outbox(database)
         self.given_links = GivenLinks(database)
         self.settings = Settings(database)
+        self.sign_outs = SignOuts(database)
         self.webhooks = WebhookLog(database)
         self.catalogue = Catalogue(database)
 

@@ -159,6 +159,7 @@ CREATE TABLE topic_lineage (
     placements BLOB NOT NULL       -- an Arrow table of each post's id and topic
 );
 CREATE TABLE fit_options (options TEXT NOT NULL, fit TEXT NOT NULL);
+CREATE TABLE sign_outs (session TEXT PRIMARY KEY, until INTEGER NOT NULL) WITHOUT ROWID;
 CREATE TABLE backtests (name TEXT PRIMARY KEY, result TEXT NOT NULL);
 
 CREATE TABLE webhook_subjects (subject TEXT PRIMARY KEY, seen TEXT, gone TEXT) WITHOUT ROWID;

@@ -34,7 +34,7 @@ def create_app(community: Community, secrets: Secrets | None = None, jobs: Jobs 
         lifespan=lambda _: jobs.going(community.folder),
     )
     app.state.community, app.state.secrets, app.state.jobs = community, secrets, jobs
-    app.state.sessions = Sessions(secrets, community.folder) if secrets.token else None
+    app.state.sessions = Sessions(secrets, community.store) if secrets.token else None
     app.add_middleware(Guard, sessions=app.state.sessions)
     for part in (api, webhooks, login):
         app.include_router(part.router)

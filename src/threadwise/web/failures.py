@@ -12,6 +12,7 @@ from starlette.exceptions import HTTPException
 from threadwise import audience
 from threadwise.errors import NotFittedError, NotFoundError, ThreadwiseError
 from threadwise.sources.http import FetchError
+from threadwise.text.typed import valid
 from threadwise.web.access import Access
 from threadwise.web.origins import is_for_programs, referring_page, wants_a_page
 from threadwise.web.plain import plain_page
@@ -25,8 +26,8 @@ _FAULTS_SHOWN = 5
 
 def refusal(request: Request, error: HTTPException) -> Response:
     """The error, with nothing of the community."""
-    # A message may quote the request, which can hold text that is not valid Unicode.
-    detail = error.detail.encode(errors="replace").decode()
+    # A message may quote the request.
+    detail = valid(error.detail)
     if is_for_programs(request) or not wants_a_page(request):
         return JSONResponse({"detail": detail}, error.status_code, error.headers)
     page = plain_page("refusal.html", error.status_code, message=detail, back=referring_page(request))
@@ -36,7 +37,7 @@ def refusal(request: Request, error: HTTPException) -> Response:
 
 def handle_failures(app: FastAPI, error_page: ErrorPage) -> None:
     def respond(request: Request, error: Exception) -> Response:
-        failure = _as_http(error)
+        failure = as_http(error)
         if is_for_programs(request) or access_of(request) is Access.NONE:
             return refusal(request, failure)
         page = error_page(request, failure.status_code, failure.detail)
@@ -47,7 +48,7 @@ def handle_failures(app: FastAPI, error_page: ErrorPage) -> None:
         app.add_exception_handler(kind, respond)
 
 
-def _as_http(error: Exception) -> HTTPException:
+def as_http(error: Exception) -> HTTPException:
     match error:
         case HTTPException():
             return error

@@ -18,8 +18,9 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from threadwise import audience
+from threadwise.errors import ThreadwiseError
 from threadwise.web.access import Access
-from threadwise.web.failures import refusal
+from threadwise.web.failures import as_http, refusal
 from threadwise.web.login import LOGIN, OPEN_PATHS, ask_to_sign_in, can_sign_in
 from threadwise.web.origins import READING, check_is_local, check_origin, is_for_programs, path_of
 from threadwise.web.sessions import Sessions
@@ -69,8 +70,8 @@ class Guard:
             is_admitted = scope["path"].startswith(WEBHOOKS) or self._admits(request)
             unread = [{"type": "http.request", "body": await _read_body(request)}]
             answer: ASGIApp = self._app if is_admitted else ask_to_sign_in
-        except HTTPException as error:
-            answer, unread = refusal(request, error), []
+        except (HTTPException, ThreadwiseError) as error:
+            answer, unread = refusal(request, as_http(error)), []
         except ClientDisconnect:
             return
 

@@ -1,48 +1,68 @@
 """The cookie that stands in for a token, and what a request was let in as."""
 
 import time
-from pathlib import Path
-from secrets import token_hex
+from secrets import token_bytes, token_hex
+from typing import NamedTuple
 
 from starlette.requests import Request
 
+from threadwise.store.database import Store
 from threadwise.web.access import Access, Secrets, is_same, signature
 
 SESSION_SECONDS = 30 * 86400
 
 
-class Sessions:
-    """A cookie does not reveal its token, and is void once that token changes."""
+class _Session(NamedTuple):
+    access: Access
+    id: str
+    until: int
 
-    def __init__(self, secrets: Secrets, folder: Path) -> None:
-        self._secrets = secrets
+
+class Sessions:
+    """A cookie does not reveal its token. It is void once that token changes, or it has been signed out."""
+
+    def __init__(self, secrets: Secrets, store: Store) -> None:
+        self._secrets, self._sign_outs = secrets, store.sign_outs
+        folder = bytes(store.folder.resolve())
+        # A cookie holds only where its signing out would be known: in this folder or, if nothing can be
+        # written there, in this run of the server.
+        self._is_lasting = store.is_writable()
+        self._scope = folder if self._is_lasting else token_bytes()
         self._ended: set[str] = set()
         # Browsers share cookies between a host's ports, and a server's port may change when it restarts.
-        self.cookie = f"threadwise_{signature(secrets.token or '', bytes(folder.resolve()))[:12]}"
+        self.cookie = f"threadwise_{signature(secrets.token or '', folder)[:12]}"
 
     def begin(self, access: Access) -> str:
-        return _signed(self._secrets.tokens()[access], f"{int(time.time()) + SESSION_SECONDS}.{token_hex(8)}")
+        terms = f"{int(time.time()) + SESSION_SECONDS}.{token_hex(8)}"
+        return self._signed(self._secrets.tokens()[access], terms)
 
     def end(self, request: Request) -> None:
-        if self._access_by(cookie := request.cookies.get(self.cookie, "")) is not Access.NONE:
-            self._ended.add(cookie)
+        if session := self._session(request):
+            self._ended.add(session.id)
+            if self._is_lasting:
+                self._sign_outs.add(session.id, session.until)
 
     def grant(self, request: Request) -> Access:
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer":
             return self._secrets.access_by(given)
-        return self._access_by(request.cookies.get(self.cookie, ""))
+        session = self._session(request)
+        if session is None or session.id in self._ended or session.id in self._sign_outs:
+            return Access.NONE
+        return session.access
 
-    def _access_by(self, cookie: str) -> Access:
+    def _session(self, request: Request) -> _Session | None:
+        """That of the request's cookie, if it is ours and has not expired."""
+        cookie = request.cookies.get(self.cookie, "")
         terms = cookie.rpartition(".")[0]
         for access, token in self._secrets.tokens().items():
-            if is_same(cookie, _signed(token, terms)) and cookie not in self._ended:
-                return access if int(terms.partition(".")[0]) > time.time() else Access.NONE
-        return Access.NONE
+            if is_same(cookie, self._signed(token, terms)):
+                until, _, id = terms.partition(".")
+                return _Session(access, id, int(until)) if int(until) > time.time() else None
+        return None
 
-
-def _signed(token: str, terms: str) -> str:
-    return f"{terms}.{signature(token, f'session until {terms}'.encode())}"
+    def _signed(self, token: str, terms: str) -> str:
+        return f"{terms}.{signature(token, f'session until {terms} in '.encode() + self._scope)}"
 
 
 def access_of(request: Request) -> Access:
