@@ -20,3 +20,13 @@ TITLES = [*["The Docker build fails, who knows why?"] * 6, *["Rowan's plugin", "
 )
 def test_names_go_and_everyday_words_stay(text, masked):
     assert Names.of(POSTS, TITLES).masked(text) == masked
+
+
+def test_an_everyday_word_goes_where_it_is_used_as_a_name():
+    titles = ["Will it mark what the server read?", "Ash's plugin"] * 6
+    names = Names.of({"Mark": 2, "Will What": 3, "Ash": 1, "The Visitor": 1}, titles)
+    assert names.masked("Will's patch, by mark. Thanks, Will") == "[name]'s patch, by [name]. Thanks, [name]"
+    # Titles use it often, but never as anything else.
+    assert names.masked("Ash left") == "[name] left"
+    plain = "What's read by the server, and will it mark Tom's?"
+    assert names.masked(plain) == plain
