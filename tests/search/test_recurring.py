@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 from bursts import ERRORS, false_bursts_a_year, threads_until_flagged
 from markdown_it import MarkdownIt
+from scipy import sparse
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
@@ -16,7 +17,7 @@ from threadwise.derived import recurring
 from threadwise.posts import IS_QUESTION
 from threadwise.search.recurring.gists import gists_of
 from threadwise.search.recurring.grouping import groups_of
-from threadwise.search.recurring.likeness import by_words, with_vectors
+from threadwise.search.recurring.likeness import Likeness, by_words, with_vectors
 from threadwise.services import recurring as service
 
 HOME = "https://forum.example.org/t/"
@@ -139,7 +140,8 @@ def test_a_quiet_week_reads_no_history(forum):
     assert forum.derived.get(recurring.GISTS).rows.height < 20
 
 
-def test_the_groups_are_those_of_plain_average_link():
+def test_the_groups_are_those_of_plain_average_link(monkeypatch):
+    monkeypatch.setattr("threadwise.search.recurring.grouping._SAME_CENTRE", 1)
     chance = np.random.default_rng(0)
     vectors = chance.normal(size=(30, 16))[chance.integers(30, size=600)] + chance.normal(size=(600, 16)) / 2
     vectors = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
@@ -149,6 +151,18 @@ def test_the_groups_are_those_of_plain_average_link():
     labels = fcluster(linkage(distances, "average"), 1 - likeness.enough, "distance")
     plain = {frozenset(np.flatnonzero(labels == label)) for label in labels if (labels == label).sum() >= 3}
     assert len(plain) > 20 and set(map(frozenset, groups_of(likeness))) == plain
+
+
+def test_groups_with_one_centre_are_one_question_but_make_no_chain():
+    def grouped(*angles):
+        """Three questions around each angle, which owe half of their length to details of their own."""
+        centres = np.array([[np.cos(angle), np.sin(angle)] for angle in np.radians(angles)]).repeat(3, axis=0)
+        vectors = np.hstack([centres * 0.55**0.5, np.eye(len(centres)) * 0.45**0.5]).astype(np.float32)
+        likeness = Likeness(sparse.csr_array((len(vectors), 1), dtype=np.float32), vectors, 0.51)
+        return sorted(sorted(group) for group in groups_of(likeness))
+
+    assert grouped(0, 25, 55) == [[0, 1, 2, 3, 4, 5], [6, 7, 8]]
+    assert grouped(0, 40) == [[0, 1, 2], [3, 4, 5]]
 
 
 def test_the_command(forum, cli, tmp_path):

@@ -5,6 +5,7 @@ import numpy as np
 from threadwise.search.recurring.likeness import Likeness, Places
 
 LEAST_THREADS = 3
+_SAME_CENTRE = 0.65
 
 
 def groups_of(likeness: Likeness) -> list[Places]:
@@ -15,11 +16,26 @@ def groups_of(likeness: Likeness) -> list[Places]:
     for part in _joined_parts(likeness):
         tree = linkage(_distances(likeness, part), "average")
         groups += [part[places] for places in _sharing(fcluster(tree, 1 - likeness.enough, "distance"))]
-    return [typical_first(likeness, group) for group in groups]
+    return [typical_first(likeness, group) for group in _reunited(likeness, groups)]
 
 
 def typical_first(likeness: Likeness, group: Places) -> Places:
     return group[np.argsort(-likeness.between(group, group).sum(axis=1), kind="stable")]
+
+
+def _reunited(likeness: Likeness, groups: list[Places]) -> list[Places]:
+    """Join groups that are one question in different words: those whose centres are all close to each other.
+
+    A centre is free of each asker's own details, which keep the pairs apart. By words alone, close centres
+    are as often two questions on one subject.
+    """
+    from scipy.cluster.hierarchy import fcluster, linkage
+
+    if likeness.vectors is None or len(groups) < 2:
+        return groups
+    tree = linkage(_distances(likeness.of_centres(groups), np.arange(len(groups))), "complete")
+    labels = fcluster(tree, 1 - _SAME_CENTRE, "distance")
+    return [np.concatenate([groups[one] for one in same]) for same in _sharing(labels, 1)]
 
 
 def _joined_parts(likeness: Likeness) -> list[Places]:
@@ -40,5 +56,5 @@ def _distances(likeness: Likeness, part: Places) -> np.ndarray:
     return np.concatenate([(1 - row[place + 1 :]).clip(0) for place, row in enumerate(alike)])
 
 
-def _sharing(labels: np.ndarray) -> list[Places]:
-    return [np.flatnonzero(labels == label) for label in np.flatnonzero(np.bincount(labels) >= LEAST_THREADS)]
+def _sharing(labels: np.ndarray, least: int = LEAST_THREADS) -> list[Places]:
+    return [np.flatnonzero(labels == label) for label in np.flatnonzero(np.bincount(labels) >= least)]

@@ -39,6 +39,19 @@ class Likeness:
         alike = np.asarray((self.words[others] @ self.words[some].T).toarray().T, np.float32)
         return alike if self.vectors is None else alike + self.vectors[some] @ self.vectors[others].T
 
+    def of_centres(self, groups: Sequence[Places]) -> "Likeness":
+        """A row for each group: the sum of its questions' rows, at unit length."""
+        from scipy import sparse
+
+        places, starts = np.concatenate(groups), np.cumsum([0, *map(len, groups)])
+        lengths = np.sqrt([self.between(group, group).sum() for group in groups], dtype=np.float32)
+        adding = sparse.csr_array(
+            ((1 / lengths).repeat(np.diff(starts)), places, starts), (len(groups), len(self))
+        )
+        return Likeness(
+            adding @ self.words, None if self.vectors is None else adding @ self.vectors, self.enough
+        )
+
     def alike_pairs(self, first: int = 0) -> Iterator[tuple[Places, Places]]:
         """In blocks, the places of each question from `first` on and of each earlier one that is like it."""
         for start in range(first, len(self), _ROWS_AT_ONCE):
