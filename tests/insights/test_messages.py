@@ -1,5 +1,3 @@
-from datetime import datetime
-
 import polars as pl
 import pytest
 from hypothesis import given
@@ -31,10 +29,10 @@ texts = st.lists(st.sampled_from([*PIECES, "a", " ", "@all", "https://e.org", "1
 )
 
 
-def digest(title, name="Ann", url=None, reason="answered 2 questions"):
-    user = {"user": "7", "name": name, "reasons": [reason, "usually online now"]}
-    user["facts"] = [{"kind": "answered"}, {"kind": "usually_online"}]
-    row = {"id": "1", "title": title, "url": url, "asked": datetime(2024, 1, 2), "state": "no replies"}
+def digest(title, name="Ann", url=None, tag="pumps", kinds=("usually_online", "answered_with_tag")):
+    facts = [{"kind": kind, "count": 2, "days": 30, "subject": tag} for kind in kinds]
+    user = {"user": "7", "name": name, "facts": facts}
+    row = {"id": "1", "title": title, "url": url, "waiting_days": 2.5, "state": "no replies"}
     return digests(pl.DataFrame([row | {"users": [user]}]))["markdown"].item()
 
 
@@ -49,9 +47,10 @@ def inline(markdown):
 @given(texts)
 def test_users_text_stays_text(text):
     text = f"x{text}"
-    markdown = digest(text, name=text, reason=f"answered {text}")
+    markdown = digest(text, name=text, tag=text)
     tokens = inline(markdown)
-    assert [token.type for token in tokens] == ["text"] * 4
+    marks = [token.type for token in tokens if token.type != "text"]
+    assert marks == ["strong_open", "strong_close", "softbreak"]
     assert "@all" not in markdown and "https://" not in markdown
     assert "".join(token.content for token in tokens).replace("\u2060", "").count(" ".join(text.split())) >= 3
 
@@ -59,13 +58,21 @@ def test_users_text_stays_text(text):
 @given(texts)
 def test_a_link_stays_one_link(text):
     tokens = inline(digest(f"x{text}", url=f"https://example.org/t/{text}"))
-    assert [token.type for token in tokens if token.type != "text"] == ["link_open", "link_close"]
+    assert [token.type for token in tokens if token.type.startswith(("link", "image", "html"))] == [
+        "link_open",
+        "link_close",
+    ]
 
 
 def test_only_web_addresses_are_linked_and_habits_are_not_told():
     markdown = digest("Title", url="javascript:alert(1)")
     assert "javascript" not in markdown and "online" not in markdown
-    assert "You answered 2 questions." in markdown
+    assert "Why you: you answered 2 " in markdown
+
+
+def test_a_digest_to_send_by_hand_claims_no_consent():
+    markdown = digest("Title", kinds=["usually_online"])
+    assert "Title" in markdown and "agreed" not in markdown and "offered" not in markdown
 
 
 def test_mentions_name_users_and_never_a_crowd():

@@ -133,7 +133,7 @@ def test_who_may_be_asked_does_not_depend_on_how_reasons_are_worded(sample, monk
     before = suggested(sample.queue())
     monkeypatch.setattr("threadwise.services.queue_tables.reason_text", lambda reason: "in other words")
     queue = Community(sample.folder).queue()
-    assert suggested(queue) == before and "You in other words." in sample.digests(queue)["markdown"][0]
+    assert suggested(queue) == before and "you answered" in sample.digests(queue)["markdown"][0]
     fact = queue.questions["users"][0][0]["facts"][0]
     assert fact["kind"] == "answered" and 0 < len(fact["posts"]) <= fact["count"]
 

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from threadwise.outreach.availability import Availability
+from threadwise import Community
+from threadwise.outreach.availability import Absence, Availability, absences
 from threadwise.outreach.choosing import Shortfall, choose
 from threadwise.outreach.subjects import about_any
 from threadwise.posts import TIME
@@ -29,7 +30,7 @@ def questions(*titles):
     return pl.DataFrame(rows, QUESTIONS, orient="row")
 
 
-def available(members=None, asks=(), answered=(), suspended=()):
+def available(members=None, asks=(), answered=(), absences=None):
     """`asks` are a user, days ago, and whether they responded. Any other ask over 3 days old was ignored."""
     rows = [
         (f"old{id}", user, NOW - timedelta(days), responded, days >= 3 and not responded)
@@ -45,8 +46,7 @@ def available(members=None, asks=(), answered=(), suspended=()):
             {"thread": str, "user": str},
             orient="row",
         ),
-        excluded=(),
-        suspended=suspended,
+        absences=absences or {},
         clock=NOW,
         default_limit=3,
     )
@@ -81,11 +81,15 @@ def test_a_limit_of_ones_own_counts_unasked_answers_and_an_answer_to_an_ask_once
     )
 
 
-def test_nobody_is_suggested_below_the_least_chance_or_while_absent():
+def test_nobody_is_suggested_below_the_least_chance_or_while_absent(tmp_path):
     assert chosen({"keen": 0.009}, available({"keen": VOLUNTEER})) == ([[]], {Shortfall.unlikely: 1})
-    members = {"away": Member(away_until=NOW + timedelta(1)), "back": Member(away_until=NOW)}
+    store = Community(tmp_path).store
+    store.create()
+    for user, until in (("away", NOW + timedelta(1)), ("back", NOW)):
+        store.roster.set(user, Member(away_until=until))
+    absent = absences(store, NOW) | {"banned": Absence.suspended}
     chances = {"away": 0.5, "banned": 0.4, "back": 0.1}
-    assert chosen(chances, available(members, suspended=["banned"]), each=3)[0] == [["back"]]
+    assert chosen(chances, available(absences=absent), each=3)[0] == [["back"]]
 
 
 def test_a_second_user_must_be_likely_and_a_question_is_asked_about_three_times():

@@ -11,10 +11,9 @@ from threadwise.derived.thread_table import ThreadTable
 from threadwise.posts import SCHEMA, TIME
 from threadwise.replies.protocol import as_shown
 from threadwise.search.similar.answers import answering_passage
-from threadwise.text.markup import read_body
 from threadwise.threads.status import Status
+from threadwise.threads.titles import stand_in_title
 
-_TITLE_LENGTH = 80
 _TEXTS = ("id", "thread", "title", "url", "status", "answer", "answer_id")
 
 
@@ -47,15 +46,11 @@ class _Answers(ThreadTable):
         rows = [
             posts[thread]
             | {"thread": thread, "status": status, "answer_id": best.get(thread)}
-            | {"title": posts[thread]["title"] or _opening(posts[thread]["body"])}
+            | {"title": posts[thread]["title"] or stand_in_title(posts[thread]["body"])}
             | {"answer": answering_passage(posts[best[thread]]["body"]) if thread in best else None}
             for thread, status in statuses.items()
         ]
         return pl.DataFrame([[row[name] for name in self.schema] for row in rows], self.schema, orient="row")
-
-
-def _opening(body: str | None) -> str | None:
-    return read_body(body).text.partition("\n")[0][:_TITLE_LENGTH] or None
 
 
 ANSWERS = _Answers()

@@ -10,16 +10,15 @@ from tantivy import Searcher
 
 from threadwise import progress
 from threadwise.derived.kind import Derived, Kind
+from threadwise.derived.language import ENOUGH_QUESTIONS, language_in
 from threadwise.posts import IS_QUESTION
 from threadwise.search.documents import COLUMNS
 from threadwise.search.index import IndexBusyError, Standing, TextIndex, Writing, note_of, standing_of
-from threadwise.search.terms import Analyser, language_of
+from threadwise.search.terms import Analyser
 from threadwise.store.database import Store
-from threadwise.text.markup import own_text
 
 INDEXING = "Indexing posts for search"
 _POSTS_AT_ONCE = 2_000
-_POSTS_TO_TELL_LANGUAGE = 500
 _WAIT_SECONDS = 0.05
 
 
@@ -78,17 +77,12 @@ def _write(store: Store, index: TextIndex, check: Callable[[], None]) -> None:
 
 
 def _next_standing(store: Store, before: Standing | None) -> Standing:
-    """A young community's language is told again each time that its posts have doubled."""
-    if before and (before.sampled >= _POSTS_TO_TELL_LANGUAGE or _count(store) < 2 * before.sampled):
-        return Standing(store.last_change(), before.language, before.sampled)
-    ids = store.posts(["id"])["id"]
-    sample = store.get(ids.gather_every(max(1, len(ids) // _POSTS_TO_TELL_LANGUAGE)), ["title", "body"])
-    language = language_of(own_text(*post) for post in sample.rows())
-    return Standing(store.last_change(), language, sample.height)
-
-
-def _count(store: Store) -> int:
-    return store.posts(["id"]).height
+    """A young community's language is told again each time that its questions have doubled."""
+    if before is None or before.questions < ENOUGH_QUESTIONS:
+        ids = store.questions(["id"])["id"]
+        if before is None or len(ids) >= 2 * before.questions:
+            return Standing(store.last_change(), language_in(store, ids), len(ids))
+    return Standing(store.last_change(), before.language, before.questions)
 
 
 def _changed(

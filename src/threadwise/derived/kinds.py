@@ -5,6 +5,7 @@ from typing import Any
 from threadwise.derived.answers import ANSWERS
 from threadwise.derived.baselines import BASELINES
 from threadwise.derived.kind import Kind
+from threadwise.derived.language import LANGUAGE
 from threadwise.derived.links import LINKS
 from threadwise.derived.questions import OUTLINES, QUESTIONS
 from threadwise.derived.recurring import FINDINGS, GISTS
@@ -14,7 +15,7 @@ from threadwise.derived.search_index import SEARCH_INDEX
 from threadwise.derived.similar import INDEX, VECTOR_WEIGHTS, WORD_WEIGHTS
 from threadwise.derived.statuses import DECIDING_WORDS, STATUS_MODEL, TURNS_TABLE
 from threadwise.derived.topics import TOPICS
-from threadwise.derived.vectors import EMBEDDED, LANGUAGE
+from threadwise.derived.vectors import EMBEDDED
 
 KINDS: tuple[Kind[Any], ...] = (
     TOPICS,

@@ -8,9 +8,10 @@ import numpy as np
 import polars as pl
 
 from threadwise.derived.kind import Derived, Kind
+from threadwise.derived.language import LANGUAGE
 from threadwise.derived.memo import Memo
 from threadwise.derived.thread_table import ThreadTable
-from threadwise.derived.vectors import LANGUAGE, question_vectors, words_only_because
+from threadwise.derived.vectors import question_vectors, words_only_because
 from threadwise.search.recurring.bursts import Surge, history_needed, may_surge, surges, times_of, week_before
 from threadwise.search.recurring.gists import GIST, common_words, gists_of
 from threadwise.search.recurring.grouping import groups_of, typical_first

@@ -4,9 +4,10 @@ import numpy as np
 
 from threadwise import progress
 from threadwise.derived.kind import Derived, Kind
+from threadwise.derived.language import LANGUAGE
 from threadwise.derived.links import LINKS
 from threadwise.derived.topics import TOPICS
-from threadwise.derived.vectors import EMBEDDED, LANGUAGE
+from threadwise.derived.vectors import EMBEDDED
 from threadwise.search.similar.archive import Archive
 from threadwise.search.similar.index import COLUMNS, Index
 from threadwise.search.similar.learning import FEWEST_LESSONS, MOST_LESSONS, adapted

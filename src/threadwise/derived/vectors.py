@@ -8,15 +8,14 @@ from enum import StrEnum
 from functools import cached_property
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from threadwise import progress
 from threadwise.derived.fit import Fit, FitOptions
 from threadwise.derived.kind import Derived, Kind
+from threadwise.derived.language import LANGUAGE, language_in
 from threadwise.derived.questions import QUESTIONS
 from threadwise.search.similar.archive import Meanings
-from threadwise.search.terms import language_of
 from threadwise.store.database import Changes, Store
 from threadwise.text import encoder
 from threadwise.text.embeddings import Embedder, text_key
@@ -27,7 +26,6 @@ MOST_QUESTIONS = 25_000
 # So few take a fraction of a second, and are embedded even for a caller that will not wait.
 _FEW = 40
 _BATCH = 200
-_LANGUAGE_SAMPLE = 200
 _RETRY_SECONDS = 600
 _FILE, _PART = "embeddings.sqlite", "question"
 
@@ -108,7 +106,10 @@ def words_only_because(derived: Derived, *, wait: bool = True, new_text: bool = 
 
 def fetch_for(fit: Fit) -> None:
     """Download the model if this community will use it, so that later commands need no network."""
-    if not _ruled_out(fit.store, fit.options) and _language(fit.store, fit.store.questions(["id"])) == "en":
+    if (
+        not _ruled_out(fit.store, fit.options)
+        and language_in(fit.store, fit.store.questions(["id"])["id"]) == "en"
+    ):
         try:
             encoder.fetch()
         except encoder.NoEncoderError as error:
@@ -172,24 +173,6 @@ def erase_gone(store: Store) -> None:
             file.erase(posts - _living(store, list(posts)))
 
 
-def _language(store: Store, questions: pl.DataFrame) -> str:
-    texts = store.get(questions["id"].tail(_LANGUAGE_SAMPLE), ["title", "body"])
-    return language_of(own_text(*row)[:600] for row in texts.iter_rows())
-
-
-class _Language(Kind[str]):
-    """That of the newest questions."""
-
-    name = "language"
-
-    def build(self, derived: Derived) -> str:
-        return _language(derived.store, derived.get(QUESTIONS))
-
-    def take_in(self, derived: Derived, value: str, changes: Changes) -> str | None:
-        is_settled = len(changes.threads) < _FEW and derived.get(QUESTIONS).height > _LANGUAGE_SAMPLE
-        return value if is_settled else None
-
-
 class _Embedded(Kind[Embedded]):
     """They outlast fits and upgrades in a file of their own. Nothing is embedded until it is asked for."""
 
@@ -225,4 +208,4 @@ class _Embedded(Kind[Embedded]):
         )
 
 
-LANGUAGE, EMBEDDED = _Language(), _Embedded()
+EMBEDDED = _Embedded()

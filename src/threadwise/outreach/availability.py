@@ -1,7 +1,7 @@
 """How much more each user may be asked this week, and in what order users are turned to."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import IntEnum, StrEnum, auto
@@ -9,6 +9,7 @@ from enum import IntEnum, StrEnum, auto
 import polars as pl
 
 from threadwise.outreach.outcomes import ignored_in_a_row
+from threadwise.store.database import Store
 from threadwise.store.roster import Member, Role
 
 WEEK = timedelta(7)
@@ -34,6 +35,17 @@ class Absence(StrEnum):
     excluded = auto()
     suspended = auto()
     away = auto()
+
+
+def absences(store: Store, clock: datetime) -> dict[str, Absence]:
+    """The users who may not be asked at all just now, each with the most lasting reason."""
+    members = store.roster.members()
+    away = [user for user, one in members.items() if one.away_until and one.away_until > clock]
+    return (
+        dict.fromkeys(away, Absence.away)
+        | dict.fromkeys(store.roster.suspended(clock), Absence.suspended)
+        | dict.fromkeys(store.users.excluded(), Absence.excluded)
+    )
 
 
 @dataclass(frozen=True)
@@ -64,8 +76,7 @@ class Availability:
         asks: pl.DataFrame,
         answers: pl.DataFrame,
         *,
-        excluded: Collection[str],
-        suspended: Collection[str],
+        absences: Mapping[str, Absence],
         clock: datetime,
         default_limit: int,
     ) -> None:
@@ -77,9 +88,7 @@ class Availability:
         self._answered = Counter[str](unasked["user"])
         self._ignored = ignored_in_a_row(asks)
         self._last_asked: dict[str, datetime] = dict(asks.group_by("user").agg(pl.max("made")).iter_rows())
-        away = [user for user, one in members.items() if one.away_until and one.away_until > clock]
-        absences = {Absence.away: away, Absence.suspended: suspended, Absence.excluded: excluded}
-        self._absences = {user: absence for absence, users in absences.items() for user in users}
+        self._absences = absences
 
     def member(self, user: str) -> Member:
         return self.members.get(user, _NOBODY_SPECIAL)

@@ -1,6 +1,6 @@
-"""The words of the messages that `notify` sends: to a user, under a question, and to a team."""
+"""The words of the messages that ask for help: to a user, under a question, and to a team."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -8,10 +8,11 @@ from threadwise.present.escaping import as_address, as_link, as_plain, as_text
 from threadwise.present.faq import burst_text
 from threadwise.present.reasons import reason_text
 from threadwise.present.words import counted, excerpt, sentence, waited
-from threadwise.routing.reasons import Reason
+from threadwise.routing.reasons import TRACK_RECORD, Reason, ReasonKind
 
 _LONGEST_TITLE = 150
 _LONGEST_NAME = 60
+_TOLD = ("kind", "count", "days", "subject")
 
 
 class Letter(NamedTuple):
@@ -31,12 +32,23 @@ class OpenQuestion:
     link: Link
     waiting_days: float
     state: str
-    # For a user: their track record, and the threads that may hold the answer.
-    why: Reason | None = None
+    # For a user: their `track_record`, and the threads that may hold the answer.
+    record: Mapping[str, Any] | None = None
     similar: Sequence[Link] = ()
     # For a team: the names of those who could be asked, and of those who just were.
     suggested: Sequence[str] = ()
     asked: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, row: Mapping[str, Any]) -> "OpenQuestion":
+        """From a row of a `Queue`'s questions."""
+        return cls(Link(row["id"], row["title"], row["url"]), row["waiting_days"], row["state"])
+
+
+def track_record(facts: Iterable[Mapping[str, Any]]) -> dict[str, Any] | None:
+    """The reason that a user is given. When they are online, or last posted, is only for the manager."""
+    records = ({name: fact[name] for name in _TOLD} for fact in facts if fact["kind"] in TRACK_RECORD)
+    return next(records, None)
 
 
 @dataclass(frozen=True)
@@ -47,17 +59,16 @@ class Pen:
     # Whom to tell in order to stop, and otherwise whether a reply would be read.
     contact: str | None
     takes_replies: bool
+    # False for a message that the manager sends by hand, to anyone.
+    has_agreed: bool = True
 
     def digest(self, name: str | None, questions: Sequence[OpenQuestion]) -> Letter:
         these = "This question is" if len(questions) == 1 else f"These {len(questions)} questions are"
         greeting = f"Hello {self._name(name)}," if name else "Hello,"
         blocks = [
             f"{greeting}\n\n{these} still open, and you may be able to help.",
-            *(
-                "\n".join([self._heading(one.link), f"{_standing(one)} {self._case(one)}"])
-                for one in questions
-            ),
-            f"Only if you have the time. Thank you!\n{self._stopping()}",
+            *(f"{self._heading(one.link)}\n{_standing(one)} {self._case(one)}".rstrip() for one in questions),
+            "Only if you have the time. Thank you!" + f"\n{self._stopping()}" * self.has_agreed,
         ]
         return Letter(self._subject(len(questions)), "\n\n".join(blocks))
 
@@ -86,9 +97,12 @@ class Pen:
         return counted(count, "open question") + (f" on {as_plain(self.site)}" if self.site else "")
 
     def _case(self, question: OpenQuestion) -> str:
-        record = f"you {reason_text(question.why)}" if question.why else "you offered to help"
-        similar = (f"This may help: {self._link(link, ' ')}" for link in question.similar)
-        return "\n".join([f"Why you: {self._text(record)}.", *similar])
+        if record := question.record:
+            reason = reason_text(Reason(**{**record, "kind": ReasonKind(record["kind"])}))
+            why = [f"Why you: you {self._text(reason)}."]
+        else:
+            why = ["Why you: you offered to help."] * self.has_agreed
+        return "\n".join([*why, *(f"This may help: {self._link(link, ' ')}" for link in question.similar)])
 
     def _people(self, question: OpenQuestion) -> str:
         if question.asked:

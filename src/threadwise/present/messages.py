@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any
+from dataclasses import replace
 
 import polars as pl
 
-from threadwise.present.escaping import as_link, as_text
-from threadwise.present.words import web_address
-from threadwise.routing.reasons import TRACK_RECORD
+from threadwise.present.escaping import as_text
+from threadwise.present.letters import OpenQuestion, Pen, track_record
 
+_BY_HAND = Pen(is_markdown=True, site=None, contact=None, takes_replies=False, has_agreed=False)
 _NOT_IN_HANDLE = re.compile(r"[^\w.-]")
 # A forum may end a mention at any mark, so a handle that only starts with one of these calls a group too.
 _CROWD = re.compile(
@@ -28,30 +28,19 @@ def mention(names: Iterable[str]) -> str | None:
 
 def digests(questions: pl.DataFrame) -> pl.DataFrame:
     """From a `Queue`'s questions: each `user`, their `name`, the `questions`' ids, and the `markdown`."""
-    theirs: dict[tuple[str, str | None], list[tuple[dict[str, Any], str | None]]] = {}
-    for question in questions.iter_rows(named=True):
-        for one in question["users"]:
-            theirs.setdefault((one["user"], one["name"]), []).append((question, _track_record(one)))
+    theirs: dict[tuple[str, str | None], list[OpenQuestion]] = {}
+    for row in questions.iter_rows(named=True):
+        for one in row["users"]:
+            question = replace(OpenQuestion.of(row), record=track_record(one["facts"]))
+            theirs.setdefault((one["user"], one["name"]), []).append(question)
     rows = [
-        (user, name, [question["id"] for question, _ in found], _digest(name or user, found))
-        for (user, name), found in sorted(theirs.items(), key=lambda entry: -len(entry[1]))
+        (
+            user,
+            name,
+            [one.link.id for one in some],
+            f"## For {as_text(name or user)}\n\n{_BY_HAND.digest(name, some).text}",
+        )
+        for (user, name), some in sorted(theirs.items(), key=lambda entry: -len(entry[1]))
     ]
     schema = {"user": pl.String, "name": pl.String, "questions": pl.List(pl.String), "markdown": pl.String}
     return pl.DataFrame(rows, pl.Schema(schema), orient="row")  # type: ignore[arg-type]
-
-
-def _track_record(user: dict[str, Any]) -> str | None:
-    """When someone is online, or last posted, is for the manager to know and not to tell them."""
-    reasons = zip(user["facts"], user["reasons"], strict=True)
-    return next((text for fact, text in reasons if fact["kind"] in TRACK_RECORD), None)
-
-
-def _digest(name: str, found: list[tuple[dict[str, Any], str | None]]) -> str:
-    these = "This question is" if len(found) == 1 else f"These {len(found)} questions are"
-    lines = [f"## For {as_text(name)}", "", f"{these} still open, and you may be able to help:", ""]
-    for question, record in found:
-        title, url = question["title"] or "Untitled", web_address(question["url"])
-        heading = as_link(title, url) if url else f"“{as_text(title)}” (question {as_text(question['id'])})"
-        why = f" You {as_text(record)}." if record else ""
-        lines.append(f"- {heading}, asked {question['asked']:%F}: {question['state']}.{why}")
-    return "\n".join([*lines, "", "Only if you have the time. Thank you!"])

@@ -28,8 +28,8 @@ class Standing:
 
     last_change: int
     language: str
-    # How many posts the language was told from.
-    sampled: int
+    # How many the community had when its language was told.
+    questions: int
 
 
 class TextIndex:

@@ -12,6 +12,7 @@ from threadwise.services.labels import topic_index
 from threadwise.services.succession import follow_labels
 from threadwise.store.database import Store
 from threadwise.store.topics import Arrangement
+from threadwise.text.typed import tidied
 from threadwise.topics.arranging import arranged, placed, signatures
 from threadwise.topics.model import TopicModel
 
@@ -31,7 +32,7 @@ class Arranging:
 
     def rename_topic(self, topic: int, name: str, *, numbering: str | None = None) -> None:
         """Give a topic a name that follows it through refits. An empty name takes it back."""
-        name = " ".join(name.encode(errors="replace").decode().split())
+        name = tidied(name)
         if len(name) > LONGEST_NAME:
             raise ThreadwiseError(f"A topic's name may have at most {LONGEST_NAME} characters.")
         with self._changing(numbering) as (model, chosen):

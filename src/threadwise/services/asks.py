@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 import polars as pl
 
 from threadwise.derived.registry import Registry
-from threadwise.outreach.availability import REMEMBERED, WEEK, Availability
+from threadwise.outreach.availability import REMEMBERED, WEEK, Availability, absences
 from threadwise.outreach.outcomes import outcomes
 from threadwise.services.activity import Activities
 from threadwise.services.categories import Categories
@@ -43,8 +43,7 @@ class Asks:
             self.store.roster.members(),
             self.outcomes(clock, REMEMBERED),
             self.derived.memo(key, lambda: self.activities.answers_in(now, WEEK.days)),
-            excluded=self.store.users.excluded(),
-            suspended=self.store.roster.suspended(clock),
+            absences=absences(self.store, clock),
             clock=clock,
             default_limit=default_limit,
         )

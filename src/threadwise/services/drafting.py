@@ -11,12 +11,12 @@ import polars as pl
 from threadwise.insights.marks import Marks
 from threadwise.insights.queue import triage
 from threadwise.outreach.addresses import channel
+from threadwise.outreach.availability import absences
 from threadwise.outreach.delivery.outlets import Outlet
 from threadwise.outreach.delivery.timing import usual_hours
 from threadwise.posts import TimeLike
-from threadwise.present.letters import Letter, Link, OpenQuestion, Pen
+from threadwise.present.letters import Letter, Link, OpenQuestion, Pen, track_record
 from threadwise.present.words import who
-from threadwise.routing.reasons import TRACK_RECORD, Reason, ReasonKind
 from threadwise.services.activity import Activities
 from threadwise.services.clock import Clock
 from threadwise.services.labels import Labels
@@ -31,7 +31,6 @@ from threadwise.threads.status import Status
 CONTACT_VARIABLE = "THREADWISE_CONTACT"
 _MOST_FOR_A_USER, _MOST_FOR_A_TEAM, _MOST_BURSTS, _MOST_SIMILAR = 5, 10, 3, 2
 _SIMILAR_READ = 5
-_TOLD = ("kind", "count", "days", "subject")
 
 
 @dataclass(frozen=True)
@@ -80,9 +79,7 @@ class Drafting:
         theirs: dict[str, dict[str, Mapping[str, Any] | None]] = {}
         for id, users in queue.questions["id", "users"].iter_rows():
             for one in users:
-                # When someone is online, or last posted, is for the manager to know and not to tell them.
-                record = next((fact for fact in one["facts"] if fact["kind"] in TRACK_RECORD), None)
-                theirs.setdefault(one["user"], {})[id] = record and {name: record[name] for name in _TOLD}
+                theirs.setdefault(one["user"], {})[id] = track_record(one["facts"])
         drafts = []
         for user, asked in theirs.items():
             draft = Draft(user, addresses[user], asked)
@@ -120,9 +117,7 @@ class Drafting:
         """Those of its questions that nobody's decision, and no other message, has ruled out."""
         store, clock = self.store, self.clock.real(at)
         member = store.roster.members().get(user)
-        if not member or member.address != draft.address or (member.away_until or clock) > clock:
-            return []
-        if user in store.users.excluded() or user in store.roster.suspended(clock):
+        if not member or member.address != draft.address or user in absences(store, clock):
             return []
         marks = store.decisions.marks().filter(pl.col("id").is_in(list(draft.questions)))
         if draft.earlier:
@@ -139,7 +134,7 @@ class Drafting:
             # It goes under the first, though it may repeat a digest of several.
             draft = draft.without(list(draft.questions)[1:])
         questions = self._open(self.still_wanted(user, draft, at), at)[:_MOST_FOR_A_USER]
-        bare = [replace(one, why=_reason(draft.questions[one.link.id])) for one in questions]
+        bare = [replace(one, record=draft.questions[one.link.id]) for one in questions]
         full = [replace(one, similar=self._similar(one.link.id)) for one in bare]
         name = self.store.users.names([user]).get(user)
         for some in filter(None, [full, *(bare[:count] for count in range(len(bare), 0, -1))]):
@@ -151,7 +146,7 @@ class Drafting:
         # To show a question that is held out would be to ask about it.
         shown = queue.questions.filter(private=False, held_out=False)
         questions = [
-            replace(_question(row), suggested=[who(one["user"], one["name"]) for one in row["users"]])
+            replace(OpenQuestion.of(row), suggested=[who(one["user"], one["name"]) for one in row["users"]])
             for row in shown.head(_MOST_FOR_A_TEAM).to_dicts()
         ]
         resting = self._open(queue.left_out_ids.get("asked", []), at)
@@ -178,7 +173,7 @@ class Drafting:
             "state", id="thread", waiting_days=(now - pl.col("asked")) / timedelta(1)
         )
         found = self.labels.with_titles(posts, "id").join(threads, on="id")
-        return list(map(_question, found.sort("waiting_days", "id", descending=True).to_dicts()))
+        return list(map(OpenQuestion.of, found.sort("waiting_days", "id", descending=True).to_dicts()))
 
     def _similar(self, question: str) -> list[Link]:
         found = self.similar.similar(question=question, n=_SIMILAR_READ, wait=False).threads
@@ -189,11 +184,3 @@ class Drafting:
     def _public(self, ids: Sequence[str]) -> pl.DataFrame:
         posts = self.store.get(ids, ["id", "title", "url", "private"])
         return posts.filter(pl.col("private").ne_missing(True))
-
-
-def _question(row: Mapping[str, Any]) -> OpenQuestion:
-    return OpenQuestion(Link(row["id"], row["title"], row["url"]), row["waiting_days"], row["state"])
-
-
-def _reason(fields: Mapping[str, Any] | None) -> Reason | None:
-    return Reason(**{**fields, "kind": ReasonKind(fields["kind"])}) if fields else None

@@ -8,11 +8,9 @@ from threadwise.derived.registry import Registry
 from threadwise.derived.topics import TOPICS
 from threadwise.errors import NotFittedError, NotFoundError
 from threadwise.store.database import Store
-from threadwise.text.markup import read_body
 from threadwise.threads.bots import is_bot
+from threadwise.threads.titles import stand_in_title
 from threadwise.topics.model import TopicModel
-
-_TITLE_FROM_BODY = 80
 
 
 class Labels:
@@ -63,10 +61,7 @@ class Labels:
     def with_titles(self, frame: pl.DataFrame, thread: str) -> pl.DataFrame:
         """With a question's opening words for each missing `title`."""
         bodies = self._store.get(frame.filter(pl.col("title").is_null())[thread], ["id", "body"])
-        openings = {
-            id: " ".join(read_body(body).text.split())[:_TITLE_FROM_BODY] or None
-            for id, body in bodies.rows()
-        }
+        openings = {id: stand_in_title(body) for id, body in bodies.rows()}
         stand_ins = pl.col(thread).replace_strict(openings, default=None, return_dtype=pl.String)
         return frame.with_columns(pl.coalesce("title", stand_ins))
 

@@ -13,6 +13,7 @@ from threadwise.posts import IS_QUESTION
 from threadwise.services.labels import Labels
 from threadwise.store.database import Store
 from threadwise.text.folding import fold
+from threadwise.text.typed import valid
 
 _LATEST_POSTS = 8
 
@@ -42,7 +43,7 @@ class People:
         `search` keeps those whose id and name hold each of its words, whatever the letter case and accents.
         """
         everyone = self._derived.memo("everyone", self._everyone)
-        wanted = fold(search.encode(errors="replace").decode().replace(",", " ")).split()
+        wanted = fold(valid(search).replace(",", " ")).split()
         holds = [pl.col("folded").str.contains(word.removeprefix("@"), literal=True) for word in set(wanted)]
         return everyone.filter(True, *holds).drop("folded")
 

@@ -24,6 +24,7 @@ from threadwise.services.sample import Sample
 from threadwise.services.trends import Trends
 from threadwise.store.database import Store
 from threadwise.store.sites import UNNAMED
+from threadwise.text.typed import tidied
 from threadwise.threads.status import Status
 
 LONGEST_TITLE = 200
@@ -76,7 +77,7 @@ class Reports:
         `period` is such as "2024", "2024-Q3" or "2024-07", or "month", "quarter" or "year" for the last whole
         one. Without it, any two of `days`, `since` and `until` give the dates: by default, the last 90 days.
         """
-        title = " ".join((title or "").encode(errors="replace").decode().split())
+        title = tidied(title or "")
         if len(title) > LONGEST_TITLE:
             raise ThreadwiseError(f"A report's title may have at most {LONGEST_TITLE} characters.")
         newest = self.store.require_newest()

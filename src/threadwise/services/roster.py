@@ -24,6 +24,7 @@ from threadwise.services.clock import Clock
 from threadwise.services.labels import Labels
 from threadwise.store.database import Store
 from threadwise.store.roster import Member, Role
+from threadwise.text.typed import tidied
 
 HIGHEST_LIMIT = 1_000
 MOST_SUBJECTS, LONGEST_SUBJECT = 50, 200
@@ -137,8 +138,9 @@ class Rosters:
         return self._unmatched(sorted({subject for member in members for subject in member.subjects}))
 
     def _subjects(self, given: Sequence[str] | None, had: Sequence[str]) -> tuple[str, ...]:
-        tidied = (" ".join(subject.encode(errors="replace").decode().split()) for subject in given or ())
-        subjects = tuple({subject.lower(): subject for subject in tidied if subject}.values())
+        subjects = tuple(
+            {subject.lower(): subject for subject in map(tidied, given or ()) if subject}.values()
+        )
         if len(subjects) > MOST_SUBJECTS or any(len(subject) > LONGEST_SUBJECT for subject in subjects):
             raise ThreadwiseError(
                 f"Give up to {MOST_SUBJECTS} subjects, of up to {LONGEST_SUBJECT} characters."

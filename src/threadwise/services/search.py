@@ -21,6 +21,7 @@ from threadwise.services.statuses import Statuses, parse_status
 from threadwise.services.thread_filters import Filters, ThreadFilters
 from threadwise.services.threads import check_count
 from threadwise.store.database import Store
+from threadwise.text.typed import valid
 
 _MATCHES = pl.Schema({"id": pl.String(), "post": pl.String(), "has_every_word": pl.Boolean()})
 _SPANS = pl.List(pl.List(pl.Int64))
@@ -59,7 +60,7 @@ class Searches:
         among = self.filters.chosen(**filters)["id"].to_list() if is_narrowed else None
         index = self.derived.get(SEARCH_INDEX)
         # A terminal can hand over bytes that are no characters.
-        text = text.encode(errors="replace").decode()
+        text = valid(text)
         wanted = read_query(text, index.analyser)
         found = matches(index.searcher, wanted, among)
         if self.store.thread_id(named := text.strip()) == named and (among is None or named in among):

@@ -1,7 +1,10 @@
-"""What people add to a title, to say that its thread is over or asks nothing."""
+"""What a title says of its thread, such as that it is over, and what stands in for a missing title."""
 
 import polars as pl
 
+from threadwise.text.markup import read_body
+
+_STAND_IN_LENGTH = 80
 _SOLVED = (
     "solved|resolved|fixed|answered|gelöst|erledigt|résolu|resuelto|solucionado|resolvido|risolto"
     "|opgelost|rozwiązane|решено|已解决|解決済み?|해결"
@@ -24,3 +27,8 @@ ANNOUNCES_IN_TITLE = (
     )
     .fill_null(False)
 )
+
+
+def stand_in_title(body: str | None) -> str | None:
+    """A question's opening words. They run on past the first line, which may be only a greeting."""
+    return " ".join(read_body(body).text.split())[:_STAND_IN_LENGTH] or None

@@ -5,7 +5,7 @@ from zlib import crc32
 
 import polars as pl
 
-from threadwise.search.recurring.errors import error_keys, error_lines
+from threadwise.search.errors import error_keys, error_lines
 from threadwise.search.terms import Analyser
 from threadwise.text.language import stop_words
 from threadwise.text.markup import read_body

@@ -14,7 +14,7 @@ from threadwise.search.similar.terms import (
     Floats,
     Integers,
     Terms,
-    error_lines,
+    error_text,
     hashed,
     name_terms,
     word_terms,
@@ -57,7 +57,7 @@ def question_terms(
         Part.TITLE: word_terms(headings, language),
         Part.QUESTION: whole,
         Part.PHRASE: whole.runs(2),
-        Part.ERROR: word_terms(map(error_lines, texts), language).runs(3),
+        Part.ERROR: word_terms(map(error_text, texts), language).runs(3),
         Part.TAG: name_terms(tags),
     }
 

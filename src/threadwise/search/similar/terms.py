@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from threadwise.search.errors import telling_lines
 from threadwise.text.language import stems, stop_words
 from threadwise.text.tokens import words
 
@@ -19,13 +20,7 @@ Floats = NDArray[np.float64]
 _BITS = 24
 _MASK = (1 << _BITS) - 1
 _MOST_FORMS = 500_000
-_ERROR_LINE = re.compile(
-    r"error|exception|fail|fatal|undefined|unresolved|cannot |could ?n.t |could not|unable to|not found"
-    r"|no such|no module|denied|invalid|timed out|refused|segmentation|warning",
-    re.I,
-)
 _NUMBER = re.compile(r"\b(?:0x\w+|\w*\d{4}\w*|\d\d?)\b")
-_MOST_ERROR_LINES, _LONGEST_ERROR_LINE = 6, 300
 
 
 class Terms(NamedTuple):
@@ -65,12 +60,9 @@ def name_terms(names: Sequence[Sequence[str]]) -> Terms:
     return Terms(_owners(names), np.array([hashed(name.lower()) for name in chain(*names)], np.int64))
 
 
-def error_lines(text: str) -> str:
-    """The lines that read as error messages, without the numbers that differ from one report to the next."""
-    lines = [line[:_LONGEST_ERROR_LINE] for line in text.splitlines() if _ERROR_LINE.search(line)]
-    # A traceback says most at its end, and a compiler at its start.
-    half = _MOST_ERROR_LINES // 2
-    return _NUMBER.sub(" ", "\n".join(lines[:half] + lines[half:][-half:]))
+def error_text(text: str) -> str:
+    """Its error messages, without the numbers that differ from one report to the next."""
+    return _NUMBER.sub(" ", "\n".join(telling_lines(text)))
 
 
 def _owners(lists: Sequence[Sequence[str]]) -> Integers:

@@ -25,12 +25,16 @@ _PARTICULAR = re.compile(r"(?<!\S)\S*[/\\]\S*|\b\d[\d.:,-]{5,}\b")
 _LINES_AT_EACH_END, _LONGEST_LINE, _RUN = 4, 300, 3
 
 
-def error_lines(title: str | None, body: Body) -> list[str]:
-    """Sentences and lines that tell of an error, and short quotations. A long log gives its two ends."""
-    text = "\n".join([title or "", body.text, *body.quotes, *body.code])
+def telling_lines(text: str) -> list[str]:
+    """Those that tell of an error. A traceback says most at its end, and a compiler at its start."""
     lines = (line.strip()[:_LONGEST_LINE] for line in _SENTENCE_END.split(text))
     told = [line for line in lines if _CUE.search(line) or _CODE.search(line)]
-    told = list(dict.fromkeys([*told[:_LINES_AT_EACH_END], *told[-_LINES_AT_EACH_END:]]))
+    return list(dict.fromkeys([*told[:_LINES_AT_EACH_END], *told[-_LINES_AT_EACH_END:]]))
+
+
+def error_lines(title: str | None, body: Body) -> list[str]:
+    """A question's `telling_lines`, and its short quotations."""
+    told = telling_lines("\n".join([title or "", body.text, *body.quotes, *body.code]))
     shown = [
         *_QUOTED.findall(body.text),
         *(part for part in (*body.quotes, *body.code) if "\n" not in part.strip()),
