@@ -164,7 +164,7 @@ class Drafting:
 
     def _open(self, ids: Sequence[str], at: TimeLike | None) -> list[OpenQuestion]:
         """Those that are public and still open, by every post that is stored."""
-        posts = self._public(ids)
+        posts = self.store.get({*ids} - {*self.store.private_among(ids)}, ["id", "title", "url"])
         if posts.is_empty():
             return []
         now = self.clock.queue_end(1, at)
@@ -177,10 +177,6 @@ class Drafting:
 
     def _similar(self, question: str) -> list[Link]:
         found = self.similar.similar(question=question, n=_SIMILAR_READ, wait=False).threads
-        public = set(self._public([one.id for one in found])["id"])
-        useful = (one for one in found if one.id in public and one.status in (Status.answered, Status.solved))
-        return [Link(one.id, one.title, one.url) for one in useful][:_MOST_SIMILAR]
-
-    def _public(self, ids: Sequence[str]) -> pl.DataFrame:
-        posts = self.store.get(ids, ["id", "title", "url", "private"])
-        return posts.filter(pl.col("private").ne_missing(True))
+        private = self.store.private_among(one.id for one in found)
+        useful = (one for one in found if one.status in (Status.answered, Status.solved))
+        return [Link(one.id, one.title, one.url) for one in useful if one.id not in private][:_MOST_SIMILAR]

@@ -31,25 +31,12 @@ class Faqs:
         The columns are `id` and `title`, which are null for an outside page, `url`, and from how many
         `threads` it is linked.
         """
-        return self._most_linked(since, until, n).drop("private")
-
-    def faq(
-        self, *, since: TimeLike | None = None, until: TimeLike | None = None, n: int = 20, wait: bool = True
-    ) -> str:
-        """A Markdown draft of `n` recurring questions and of the most linked pages, less private threads."""
-        linked = self._most_linked(since, until, n).filter(pl.col("private").ne_missing(True))
-        found = self.recurring.found(since, until, bursts=False, n=n, wait=wait, only_public=True)
-        bodies = dict(self.store.get(found["answer_id"].drop_nulls(), ["id", "body"]).rows())
-        return faq_markdown(found, bodies, linked)
-
-    def _most_linked(self, since: TimeLike | None, until: TimeLike | None, n: int) -> pl.DataFrame:
         check_count(n)
         links = self.derived.get(LINKS).in_replies.filter(
             ~pl.col("by_asker"), between("posted", since, until)
         )
-        private = self.store.get(links["id"].unique(), ["id", "private"]).filter("private")
         top = (
-            links.join(private, on="id", how="anti")
+            links.filter(~pl.col("id").is_in(self.store.private_among(links["id"].unique())))
             .group_by("target", page=pl.coalesce("target", "key", "url"))
             .agg(pl.col("url").mode().min(), threads=pl.col("thread").n_unique())
             .filter(pl.col("threads") >= _LEAST_THREADS)
@@ -57,7 +44,7 @@ class Faqs:
             .sort("is_outside", "threads", "page", descending=[False, True, False])
             .filter(pl.int_range(pl.len()).over("is_outside") < n)
         )
-        questions = self.store.get(top["target"].drop_nulls(), ["id", "title", "url", "private"])
+        questions = self.store.get(top["target"].drop_nulls(), ["id", "title", "url"])
         return top.join(
             self.labels.with_titles(questions, "id"),
             left_on="target",
@@ -69,5 +56,15 @@ class Faqs:
             "title",
             pl.coalesce("url_right", "url").alias("url"),
             "threads",
-            "private",
         )
+
+    def faq(
+        self, *, since: TimeLike | None = None, until: TimeLike | None = None, n: int = 20, wait: bool = True
+    ) -> str:
+        """A Markdown draft of `n` recurring questions and of the most linked pages, less private threads."""
+        linked = self.most_linked(since=since, until=until, n=n)
+        private = self.store.private_among(linked["id"].drop_nulls())
+        linked = linked.filter(~pl.col("id").is_in(private).fill_null(False))
+        found = self.recurring.found(since, until, bursts=False, n=n, wait=wait, only_public=True)
+        bodies = dict(self.store.get(found["answer_id"].drop_nulls(), ["id", "body"]).rows())
+        return faq_markdown(found, bodies, linked)

@@ -90,12 +90,13 @@ class Terms:
     def scheduled(self, threads: pl.DataFrame, wait_hours: float, now: datetime) -> pl.DataFrame:
         """An `Activity`'s threads, with `private`, `held_out`, when to `ask_from`, and if that is `due`."""
         turns = self.statuses.turns(threads["thread"], now)
-        threads = self._with_privacy(threads).join(waiting_since(turns), on="thread", maintain_order="left")
+        threads = threads.join(waiting_since(turns), on="thread", maintain_order="left")
         held = self.entrants(threads, turns, now).filter("held_out", pl.col("released") > now)
         released = pl.col("released")
         return (
             threads.join(held["thread", "released"], on="thread", how="left", maintain_order="left")
             .with_columns(
+                private=pl.col("thread").is_in(self.store.private_among(threads["thread"])),
                 held_out=released.is_not_null(),
                 ask_from=pl.max_horizontal(pl.col("since") + timedelta(hours=wait_hours), released),
             )
@@ -104,14 +105,8 @@ class Terms:
 
     def entrants(self, threads: pl.DataFrame, turns: pl.DataFrame, now: datetime) -> pl.DataFrame:
         """Those that take part in a holdout. No message may name a private thread, so none of those does."""
-        public = self._with_privacy(threads).filter(~pl.col("private"))
+        public = threads.filter(~pl.col("thread").is_in(self.store.private_among(threads["thread"])))
         return entrants(public, turns, self.store.terms.holdouts(), self.store.terms.lots, now)
-
-    def _with_privacy(self, threads: pl.DataFrame) -> pl.DataFrame:
-        if "private" in threads.columns:
-            return threads
-        private = self.store.get(threads["thread"], ["id", "private"]).filter("private")["id"]
-        return threads.with_columns(private=pl.col("thread").is_in(private.implode()))
 
     def running_holdout(self, clock: datetime) -> Holdout | None:
         begun = [one for one in self.store.terms.holdouts() if one.started <= clock]

@@ -182,6 +182,10 @@ class Store:
         where = f"(id {AMONG} AND parent_id IS NULL) OR parent_id {AMONG}"
         return self._frame(columns, where, [as_json(question_ids)] * 2)
 
+    def private_among(self, ids: Iterable[str]) -> list[str]:
+        """Those of these posts that are not public, and so may be named in nothing that is sent."""
+        return self._database.column(f"SELECT id FROM posts WHERE id {AMONG} AND private", as_json(ids))
+
     def thread_id(self, post: str) -> str | None:
         """The id of this question, or of this reply's."""
         query = f"SELECT ifnull(parent_id, id) FROM posts WHERE id {AMONG}"
