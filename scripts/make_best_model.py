@@ -20,10 +20,10 @@ from threadwise.replies.choice import choice_signals
 from threadwise.replies.context import ContextRanker
 from threadwise.replies.evidence import Evidence
 from threadwise.replies.exchange import may_make
-from threadwise.replies.likeness import Likeness
 from threadwise.replies.linear import Linear
 from threadwise.replies.regression import Regression, choice_loss, label_loss
 from threadwise.replies.signals import signals_on_arrival
+from threadwise.replies.terms import Bag
 
 OUTPUT = Path(__file__).parents[1] / "src/threadwise/replies/bundled/best.json"
 MOVE_FREEDOM = {"bias": 3.0, "signals": 0.12, "wording": 3.0}
@@ -86,7 +86,7 @@ def learn_moves(evidence: Evidence) -> tuple[dict[str, Linear], dict[str, np.nda
     # A move is read from the post and those before it. How long people take differs too much by forum.
     known_on_arrival = {
         name: values
-        for name, values in signals_on_arrival(parsed, Likeness(parsed)).items()
+        for name, values in signals_on_arrival(parsed, evidence.likeness).items()
         if name not in ("delay", "pause")
     }
     regression = Regression(
@@ -106,19 +106,21 @@ def learn_moves(evidence: Evidence) -> tuple[dict[str, Linear], dict[str, np.nda
     return models, moves
 
 
-def common_wording(evidence: Evidence) -> list[set[str]]:
-    parsed = evidence.parsed
+def common_wording(evidence: Evidence) -> Bag:
+    parsed, wording = evidence.parsed, evidence.bags["wording"].sets()
     forums = parsed.posts["forum"].to_list()
-    places = zip(parsed.terms, forums, parsed.thread.tolist(), strict=True)
+    places = zip(wording, forums, parsed.thread.tolist(), strict=True)
     uses = {(term, forum, thread) for terms, forum, thread in places for term in terms}
     threads = Counter((term, forum) for term, forum, _ in uses)
     widespread = Counter(term for (term, _), count in threads.items() if count >= COMMON)
     everywhere = len(set(forums))
     # The other terms stay, as terms that occur once, so that they still count in a text's length.
-    return [
-        {term if widespread[term] == everywhere else f"{row} {term}." for term in terms}
-        for row, terms in enumerate(parsed.terms)
-    ]
+    return Bag.of_sets(
+        [
+            {term if widespread[term] == everywhere else f"{row} {term}." for term in terms}
+            for row, terms in enumerate(wording)
+        ]
+    )
 
 
 def rounded(model: Linear) -> dict:

@@ -26,6 +26,7 @@ from threadwise.posts import Post, in_threads, to_table, to_time
 from threadwise.replies.evidence import Evidence
 from threadwise.replies.linear import Linear
 from threadwise.replies.regression import Regression, label_loss
+from threadwise.replies.terms import Bag
 from threadwise.text.embeddings import Embedder
 from threadwise.text.markup import read_body
 
@@ -93,7 +94,9 @@ def common_terms(evidence: Evidence) -> set[str]:
     sites = parsed.posts["site"].to_list()
     uses = {
         (term, site, thread)
-        for terms, site, thread in zip(parsed.terms, sites, parsed.thread.tolist(), strict=True)
+        for terms, site, thread in zip(
+            evidence.bags["wording"].sets(), sites, parsed.thread.tolist(), strict=True
+        )
         if site
         for term in terms
     }
@@ -111,10 +114,14 @@ def learn(evidence: Evidence) -> dict:
     # The other terms stay, as terms that occur once, so that they still count in a text's length.
     wording = [
         {term if term in vocabulary else f"{row} {term}." for term in terms}
-        for row, terms in enumerate(evidence.parsed.terms)
+        for row, terms in enumerate(evidence.bags["wording"].sets())
     ]
     evidence = replace(
-        evidence, bags={"wording": wording, "site": [{str(number)} - {"0"} for number in site]}
+        evidence,
+        bags={
+            "wording": Bag.of_sets(wording),
+            "site": Bag.of_sets([{str(number)} - {"0"} for number in site]),
+        },
     )
     loss = label_loss(posts["is_answer"].filter(replies).to_numpy(), np.where(site, DUMP_WEIGHT, 1)[replies])
     model, _ = Regression(evidence, Linear(usual=usual), FREEDOM, UNLEARNABLE).solve(replies, loss)

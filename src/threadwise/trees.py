@@ -1,9 +1,8 @@
 """Boosted trees as plain arrays, so that predicting needs NumPy alone."""
 
 import json
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -14,8 +13,9 @@ from threadwise.state import State
 if TYPE_CHECKING:
     from xgboost import Booster
 
-# Rows are walked in blocks of about this many (row, tree) pairs, which stay in the processor's cache.
-_BLOCK = 1 << 15
+# Rows are walked in blocks of this many, which bounds the memory.
+_BLOCK, _CACHED_CELLS = 2_048, 1 << 16
+_Nodes = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
@@ -56,48 +56,71 @@ class Trees:
 
     def margin(self, rows: NDArray[np.floating]) -> NDArray[np.float64]:
         """The raw score of each of (rows, columns): log-odds, for a classifier. NaN is a missing value."""
-        scores = np.empty(len(rows))
-        for block in self._blocks(len(rows)):
-            *_, leaves = self._walk(rows[block])
-            scores[block] = self.value.take(leaves).sum(axis=1, dtype=np.float64)
-        return scores + self.base
+        return np.asarray(self.usual + self.contributions(rows).sum(axis=1))
+
+    @cached_property
+    def usual(self) -> float:
+        """The mean margin of the training rows."""
+        return self.base + float(self.value[self.roots].sum(dtype=np.float64))
 
     def contributions(self, rows: NDArray[np.floating]) -> NDArray[np.float64]:
-        """(rows, columns): how far the tests on each column moved the margin from the training mean."""
-        moved = np.zeros(rows.shape)
-        for block in self._blocks(len(rows)):
-            part = moved[block]
-            starts = np.arange(len(part))[:, None] * part.shape[1]
-            for parent, child in pairwise(self._walk(rows[block])):
-                cells = (starts + self.test[parent] // 2).ravel()
-                steps = (self.value[child] - self.value[parent]).ravel()
-                part += np.bincount(cells, steps, part.size).reshape(part.shape)
-        return moved
+        """(rows, columns): how far the tests on each column moved the margin from the `usual`."""
+        moved = np.zeros(rows.shape[::-1])
+        for start in range(0, len(rows), _BLOCK):
+            block = rows[start : start + _BLOCK]
+            reached = self._reached(block)
+            for column, nodes, steps in self._steps:
+                took = np.unpackbits(reached.take(nodes, axis=0), axis=1, count=len(block))
+                moved[column, start : start + _BLOCK] = steps @ took.astype(np.float32)
+        return moved.T
 
     def to_state(self) -> State:
-        return dict(vars(self))
+        return {part.name: getattr(self, part.name) for part in fields(self)}
 
     @classmethod
     def from_state(cls, state: State) -> Self:
         return cls(**state)
 
-    def _blocks(self, rows: int) -> Iterator[slice]:
-        size = max(_BLOCK // max(len(self.roots), 1), 1)
-        return (slice(start, start + size) for start in range(0, rows, size))
-
-    def _walk(self, rows: NDArray[np.floating]) -> Iterator[NDArray[np.intp]]:
-        """The node of each (row, tree) at each depth, from the roots to the leaves."""
+    def _reached(self, rows: NDArray[np.floating]) -> NDArray[np.uint8]:
+        """(nodes, bytes): a bit for each row, set if the row passes through the node."""
+        columns = np.ascontiguousarray(rows.T, np.float32)
         # Each column twice, with a missing value below every threshold and then above.
-        cells = np.empty((*rows.shape, 2), np.float32)
-        cells[..., 0] = np.fmax(rows, -np.inf)
-        cells[..., 1] = np.fmin(rows, np.inf)
-        starts = np.arange(len(rows))[:, None] * (2 * rows.shape[1])
-        nodes = np.broadcast_to(self.roots, (len(rows), len(self.roots)))
-        yield nodes
+        cells = np.stack([np.fmax(columns, -np.inf), np.fmin(columns, np.inf)], axis=1).reshape(-1, len(rows))
+        tests, thresholds, levels = self._forks
+        # A few tests at a time, which stay in the processor's cache.
+        size = max(_CACHED_CELLS // len(rows), 1)
+        goes_right = np.empty((len(tests), (len(rows) + 7) // 8), np.uint8)
+        for some in (slice(start, start + size) for start in range(0, len(tests), size)):
+            goes_right[some] = np.packbits(cells.take(tests[some], axis=0) >= thresholds[some, None], axis=1)
+        reached = np.full((len(self.left), goes_right.shape[1]), 255, np.uint8)
+        for nodes, asks in levels:
+            here, right = reached.take(nodes, axis=0), goes_right.take(asks, axis=0)
+            reached[self.left[nodes]], reached[self.left[nodes] + 1] = here & ~right, here & right
+        return reached
+
+    @cached_property
+    def _forks(self) -> tuple[_Nodes, NDArray[np.float32], list[tuple[_Nodes, _Nodes]]]:
+        """The distinct tests and their thresholds; and by depth, the nodes that fork and the test of each."""
+        is_fork = self.left != np.arange(len(self.left))
+        pairs = self.test << 32 | self.threshold.view(np.uint32)
+        _, first, asks = np.unique(pairs, return_index=True, return_inverse=True)
+        levels, nodes = [], self.roots
         for _ in range(self.depth):
-            goes_right = cells.take(self.test.take(nodes) + starts) >= self.threshold.take(nodes)
-            nodes = self.left.take(nodes) + goes_right
-            yield nodes
+            nodes = nodes[is_fork[nodes]]
+            levels.append((nodes, asks[nodes]))
+            nodes = np.concatenate([self.left[nodes], self.left[nodes] + 1])
+        return self.test[first], self.threshold[first], levels
+
+    @cached_property
+    def _steps(self) -> list[tuple[int, _Nodes, NDArray[np.float32]]]:
+        """For each column, the nodes that its tests lead to, and how far reaching each moves the margin."""
+        forks = np.flatnonzero(self.left != np.arange(len(self.left)))
+        parents, children = np.tile(forks, 2), np.concatenate([self.left[forks], self.left[forks] + 1])
+        columns, steps = self.test[parents] // 2, self.value[children] - self.value[parents]
+        return [
+            (column, children[columns == column], steps[columns == column])
+            for column in set(columns.tolist())
+        ]
 
 
 def _append_tree(tree: dict[str, Any], nodes: list[tuple[int, int, float, float]]) -> int:

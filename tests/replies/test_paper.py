@@ -9,7 +9,7 @@ from threadwise.replies.paper import PaperClassifier, Preprocessing
 
 
 def terms(text, **steps):
-    return Preprocessing(**steps).terms(pl.Series([text]))[0]
+    return Preprocessing(**steps).terms(pl.Series([text])).spelled().to_list()
 
 
 def test_the_papers_four_steps():
@@ -28,7 +28,7 @@ def test_naive_bayes_agrees_with_scikit_learn():
 
     posts = frame(*planted(20, lambda answer: {"is_answer": answer}))
     replies = posts.drop_nulls("parent_id")
-    counts = CountVectorizer(analyzer=list).fit_transform(Preprocessing().terms(replies["body"]))
+    counts = CountVectorizer(analyzer=list).fit_transform(map(terms, replies["body"]))
     expected = MultinomialNB().fit(counts, replies["is_answer"]).predict_log_proba(counts) @ [-1, 1]
     assert np.allclose(PaperClassifier.fit(posts, "nb").judge(posts)["log_odds"], expected)
 

@@ -1,9 +1,46 @@
+import re
+
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.replies.threads import ANSWER, frame, thread
+from threadwise.replies.detail import in_detail
 from threadwise.replies.evidence import Evidence
+from threadwise.replies.forms import Letters, marks, stated
 from threadwise.replies.parsed_threads import ParsedThreads, in_batches
+from threadwise.replies.wording import plain_words, read_words
+
+PIECES = [*"aZc1 ._#+'’?!\n@é？Я水,\0", "js", "net", " Al", "longer_than_sixteen_bytes", "123456", "eight888"]
+TEXTS = st.lists(st.lists(st.sampled_from(PIECES)).map("".join), max_size=4)
+
+
+@given(TEXTS)
+def test_words_read_together_are_those_read_one_text_at_a_time(texts):
+    said = read_words(texts)
+    assert list(map(said.of_text, range(said.texts))) == [["^", *plain_words(text)] for text in texts]
+
+
+@given(TEXTS)
+def test_marks_counted_together_are_those_that_a_pattern_finds(texts):
+    patterns = {
+        "question_marks": "[?？]{1,2}",
+        "trails_off": r"\.\.",
+        "numbers": "[0-9]+",
+        "names": r"[ZAЯ](?<=[^\W\d] .)\w",
+    }
+    found = marks(Letters(texts))
+    for name, pattern in patterns.items():
+        assert found[name].tolist() == [len(re.findall(pattern, text)) for text in texts]
+    assert stated(Letters(texts)).tolist() == [len(re.sub(r"[^.!?\n]*\?", "", text)) for text in texts]
+
+
+def test_an_outline_blanks_all_but_the_commonest_words():
+    bags = in_detail(Evidence.of(frame(thread("q", ("a", "The kettle, Bob"), ("b", None))))).bags
+    runs = {"^ the ", "the Q ", "Q , ", ", N ", "N $", "^ the Q ", "the Q , ", "Q , N ", ", N $"}
+    assert bags["outline"].sets() == [set(), runs, {"^ $"}]
+    assert bags["previous"].sets() == [set(), set(), {"the", "kettle", "bob"}]
 
 
 def signal(name, *replies, **question):

@@ -156,7 +156,9 @@ def _telling_terms(posts: pl.DataFrame) -> pl.DataFrame:
     """Naive Bayes's strongest terms each way, weighed by their use so as to pass over rare ones."""
     model = PaperClassifier.fit(posts, "nb")
     labelled = posts.filter(~IS_QUESTION, pl.col("is_answer").is_not_null())
-    uses = Counter(term for terms in model.preprocessing.terms(labelled["body"]) for term in set(terms))
+    uses = Counter(
+        term for terms in model.preprocessing.terms(labelled["body"]).distinct().sets() for term in terms
+    )
     strength = {term: model.weights[term] * count**0.5 for term, count in uses.items()}
     ranked = sorted(strength, key=lambda term: (strength[term], term))
     rows = [

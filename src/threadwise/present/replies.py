@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import polars as pl
 
-from threadwise.replies.protocol import RULINGS
+from threadwise.replies.protocol import RULINGS, as_lists
 from threadwise.replies.reasons import are_opposed
 
 _WORDS = {
@@ -59,27 +59,25 @@ _WORDS = {
 }
 # The paper's methods give terms, each as `kind:term`.
 _TERMS = {"answer_term": "answers", "other_term": "other replies"}
+_RULED = frozenset(RULINGS.values())
 _APART = "\x1f"
 
 
 def with_reasons(replies: pl.DataFrame) -> pl.DataFrame:
     """Sorted replies, with `reasons` in words before their `facts`."""
-    worded = [_worded(facts) for facts in replies["facts"].list.join(_APART).to_list()]
-    # Polars builds a column of strings far faster than one of lists.
-    reasons = pl.Series("reasons", worded, pl.String).str.split(_APART)
-    if "" in worded:
-        reasons = reasons.list.filter(pl.element() != "")
+    reasons = as_lists("reasons", map(_worded, replies["facts"].list.join(_APART).to_list()), _APART)
     return replies.clone().insert_column(replies.get_column_index("facts"), reasons)
 
 
 @lru_cache(maxsize=4096)
 def _worded(joined: str) -> str:
     facts = joined.split(_APART) if joined else []
-    rulings = [fact for fact in facts if fact in RULINGS.values()]
-    return _APART.join([*(_WORDS[fact] for fact in rulings), *_guesses(facts[len(rulings) :])])
+    if facts and facts[0] in _RULED:
+        return _APART.join([_WORDS[facts[0]], *_guesses(facts[1:])])
+    return _APART.join(_guesses(facts))
 
 
 def _guesses(facts: Sequence[str]) -> list[str]:
     if facts and (kind := facts[0].partition(":")[0]) in _TERMS:
-        return [f"terms typical of {_TERMS[kind]}: {', '.join(fact.partition(':')[2] for fact in facts)}"]
+        return [f"terms typical of {_TERMS[kind]}: {', '.join([fact[len(kind) + 1 :] for fact in facts])}"]
     return ["but " * are_opposed(facts[0], fact) + _WORDS[fact] for fact in facts]

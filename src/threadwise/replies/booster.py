@@ -1,11 +1,7 @@
 """The boosted trees that a community with many labels adds to its linear model."""
 
 from dataclasses import dataclass
-from itertools import compress
 
-import numpy as np
-
-from threadwise.replies.detail import detailed_bags
 from threadwise.replies.evidence import Evidence
 from threadwise.replies.lexicon import Lexicon
 from threadwise.replies.signals import Signals
@@ -22,11 +18,9 @@ class Booster:
 
     def read(self, evidence: Evidence) -> tuple[Signals, Signals]:
         """What each bag adds to the linear model's log-odds, and the trees' columns."""
-        replies, bags = evidence.parsed.is_reply, evidence.bags | detailed_bags(evidence.parsed)
-        added, ratios = {}, {}
+        replies, added, ratios = evidence.parsed.is_reply, {}, {}
         for name, lexicon in self.lexicons.items():
-            added[name], ratios[name] = totals = np.zeros((2, len(replies)))
-            totals[:, replies] = lexicon.totals(compress(bags[name], replies.tolist()))
+            added[name], ratios[name] = (total * replies for total in lexicon.totals(evidence.bags[name]))
         return added, self.columns(evidence, ratios)
 
     @staticmethod

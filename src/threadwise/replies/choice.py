@@ -1,7 +1,7 @@
 """Which reply is its thread's best answer: the one that a reader with the same question should see first."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +11,7 @@ from threadwise.replies.exchange import exchange_signals, read_moves
 from threadwise.replies.linear import Linear, bundled_weights
 from threadwise.replies.protocol import Floats
 from threadwise.replies.signals import Signals
+from threadwise.replies.terms import TermTable, side_by_side
 
 
 @dataclass(frozen=True)
@@ -32,10 +33,14 @@ class Choice:
         `log_odds` are the replies' own, of being answers.
         """
         parsed = evidence.parsed
-        signals = choice_signals(evidence, read_moves(evidence, self.moves), log_odds)
+        signals = choice_signals(evidence, read_moves(evidence, self.moves, self._wording), log_odds)
         odds = np.exp(self.linear.without_terms(signals).clip(-50, 50))
         best, vouched = odds / (1 + parsed.total(odds)), signals["then_confirmed"] + signals["confirms"]
         return best[parsed.is_reply], vouched[parsed.is_reply]
+
+    @cached_property
+    def _wording(self) -> TermTable:
+        return TermTable(side_by_side({move: model.bags["wording"] for move, model in self.moves.items()}))
 
 
 @cache

@@ -1,6 +1,6 @@
 """The context ranker, which reads the question, the reply and the rest of the thread."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -10,16 +10,17 @@ from numpy.typing import NDArray
 from threadwise import progress
 from threadwise.replies.booster import Booster
 from threadwise.replies.choice import Choice, bundled_choice
-from threadwise.replies.detail import detailed_signals, in_detail
+from threadwise.replies.detail import in_detail
 from threadwise.replies.evidence import Evidence
 from threadwise.replies.lexicon import Lexicon
 from threadwise.replies.linear import Linear, bundled
-from threadwise.replies.parsed_threads import Rows, in_batches
+from threadwise.replies.parsed_threads import in_batches
 from threadwise.replies.protocol import Floats, probability
 from threadwise.replies.reasons import reasons
 from threadwise.replies.signals import Signals
 from threadwise.state import State
 from threadwise.text.embeddings import Embedder
+from threadwise.text.hashes import Rows
 from threadwise.trees import Trees
 
 _EMPTY = -3.0
@@ -69,8 +70,8 @@ class ContextRanker:
     def weigh(self, evidence: Evidence, *, explain: bool = False) -> pl.DataFrame:
         """`judge`, for threads that are read already."""
         parsed, replies = evidence.parsed, evidence.parsed.is_reply
-        detailed = self._in_enough_detail(evidence)
-        log_odds, parts = self.answer_odds(detailed, explain=explain)
+        detailed = in_detail(evidence) if self.booster or "outline" in self.linear.bags else evidence
+        log_odds, parts = self.answer_odds(detailed)
         best, vouched = self.choice.chances(evidence, log_odds)
         counted = best * self._counts(best, parsed.by_asker[replies])
         stands_out = (counted > _LIKELY_BEST) & (evidence.signals["empty"][replies] == 0)
@@ -85,9 +86,7 @@ class ContextRanker:
             return judged
         unusual = {name: detailed.signals[name][replies] - usual for name, usual in self.linear.usual.items()}
         chosen = stands_out & _leads(merit, parsed.thread[replies])
-        return judged.hstack(
-            [reasons(log_odds, parts, unusual, chosen, own_fix & (vouched > 0.5)).alias("facts")]
-        )
+        return judged.hstack([reasons(log_odds, parts, unusual, chosen, own_fix & (vouched > 0.5))])
 
     def _counts(self, best: Floats, by_asker: NDArray[np.bool_]) -> NDArray[np.bool_]:
         """Where the chance of being the best may change the order."""
@@ -96,13 +95,8 @@ class ContextRanker:
             return by_asker & (best > _DOUBT_WITH_TREES)
         return best > (_DOUBT_WITH_EMBEDDINGS if self.embed else 0)
 
-    def _in_enough_detail(self, evidence: Evidence) -> Evidence:
-        if self.booster:
-            return replace(evidence, signals=detailed_signals(evidence))
-        return in_detail(evidence) if "outline" in self.linear.bags else evidence
-
-    def answer_odds(self, evidence: Evidence, *, explain: bool = False) -> tuple[Floats, Signals]:
-        """Each reply's log-odds of being an answer and, to `explain` them, what each signal added."""
+    def answer_odds(self, evidence: Evidence) -> tuple[Floats, Signals]:
+        """Each reply's log-odds of being an answer, and what each signal added."""
         replies = evidence.parsed.is_reply
         parts = {name: part[replies] for name, part in self.linear.parts(evidence).items()}
         log_odds = sum(parts.values(), np.full(replies.sum(), self.linear.bias))
@@ -110,19 +104,16 @@ class ContextRanker:
             added, columns = self.booster.read(evidence)
             parts |= {name: part[replies] for name, part in added.items()}
             log_odds = log_odds + sum(parts[name] for name in added)
-            rows = np.column_stack(list(columns.values()))[replies]
-            trees = self.booster.trees
-            if explain:
-                # The contributions add up to the margin, which saves a second walk through the trees.
-                steps = trees.contributions(rows)
-                margin = trees.base + trees.value[trees.roots].sum() + steps.sum(axis=1)
-                moved = dict(zip(columns, steps.T, strict=True))
-                parts = {
-                    name: (1 - _TREES) * parts.get(name, 0) + _TREES * moved.get(name, 0)
-                    for name in parts | moved
-                }
-            else:
-                margin = trees.margin(rows)
+            rows = np.array(list(columns.values()), np.float32).compress(replies, axis=1).T
+            steps = self.booster.trees.contributions(rows)
+            moved, margin = (
+                dict(zip(columns, steps.T, strict=True)),
+                self.booster.trees.usual + steps.sum(axis=1),
+            )
+            parts = {
+                name: (1 - _TREES) * parts.get(name, 0) + _TREES * moved.get(name, 0)
+                for name in parts | moved
+            }
             log_odds = (1 - _TREES) * log_odds + _TREES * margin
         # Too few labelled replies are empty for a model to learn that they answer nothing.
         empty = evidence.signals["empty"][replies] > 0

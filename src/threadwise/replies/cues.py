@@ -2,80 +2,78 @@
 
 import re
 import tomllib
+from functools import cache
 from importlib.resources import files
 
-from threadwise.text.tokens import words
+import numpy as np
+from numpy.typing import NDArray
+
+from threadwise.replies.wording import START, plain_words
+from threadwise.text.phrases import Phrases
+from threadwise.text.word_stream import WordStream
 
 _PHRASES = tomllib.loads(files("threadwise.replies").joinpath("cues.toml").read_text("utf-8"))
 CUES = tuple(_PHRASES)
-_SOLVED, _STUCK = (1 << CUES.index(name) for name in ("solved", "stuck"))
+_SOLVED, _STUCK = CUES.index("solved"), CUES.index("stuck")
 _DENIALS = frozenset(["not", "never", "hasnt", "havent", "isnt", "wasnt", "cant", "didnt", "none", "nothing"])
 _CONDITIONS = frozenset(["if", "whether", "hope", "hopefully", "how", "once", "until", "anyone", "sure"])
 
-# Matched against a newline and the text in lower case. Each pattern opens with a literal or a set,
-# which `re` can skip ahead to, so a word's start is checked by looking behind.
-_OPENS = r"[.!?,;:\n] ?"
+# Matched against a newline and the text in lower case. Each pattern opens with a literal where it can,
+# since `re` skips ahead to one, so what comes before a word is checked by looking behind.
+_PAUSE = r"[.!?,;:\n]"
+
+
+def _opening(word: str) -> str:
+    return rf"{word}\b(?:(?<={_PAUSE}{word})|(?<={_PAUSE} {word}))"
+
+
 _KINDS = {
     "where": [r"where\b(?<!\wwhere)"],
-    "when": [rf"{_OPENS}when\b", r"how (?<!\whow )(?:long|soon|often)\b", r"what (?<!\wwhat )time\b"],
+    "when": [_opening("when"), r"how (?<!\whow )(?:long|soon|often)\b", r"what (?<!\wwhat )time\b"],
     "how_much": [r"how (?<!\whow )(?:much|many)\b"],
     "how": [r"how (?<!\whow )(?:to|do|does|can|could|should|would)\b"],
     "why": [r"why\b(?<!\wwhy)"],
     "which": [
-        rf"{_OPENS}(?:which|who)\b",
+        *map(_opening, ("which", "who")),
         *(rf"{word}(?<!\w{word})" for word in ("best", "recommend", "suggest")),
     ],
-    "yes_or_no": [rf"{_OPENS}(?:is|are|can|do|does|will|should) (?!any|some)[^.?!\n]{{0,200}}\?"],
+    "yes_or_no": [rf"{_PAUSE} ?(?:is|are|can|do|does|will|should) (?!any|some)[^.?!\n]{{0,200}}\?"],
 }
 QUESTION_KINDS = {kind: list(map(re.compile, patterns)) for kind, patterns in _KINDS.items()}
 
 
-def question_kinds(text: str) -> list[bool]:
-    """Whether a question is of each of `QUESTION_KINDS`."""
-    text = f"\n{text.lower()}"
-    return [any(pattern.search(text) for pattern in patterns) for patterns in QUESTION_KINDS.values()]
-
-
-def plain_words(text: str) -> list[str]:
-    """Words without apostrophes, which people leave out as often as not. `^` stands for the start."""
-    return ["^", *words(text.replace("'", "").replace("’", ""))]
-
-
-def _index() -> tuple[dict[str, int], dict[str, list[tuple[str, int]]]]:
-    """The bits of each term that is a cue by itself; and other phrases and their bits, by opening term."""
-    alone: dict[str, int] = {}
-    by_opening: dict[str, list[tuple[str, int]]] = {}
-    for place, phrases in enumerate(_PHRASES.values()):
-        for phrase in map(str.strip, phrases.split(",")):
-            parts, bit = plain_words(phrase)[not phrase.startswith("^") :], 1 << place
-            opening = " ".join(parts[:2])
-            if len(parts) > 2 or bit == _SOLVED:
-                by_opening.setdefault(opening, []).append((f" {' '.join(parts)} ", bit))
-            else:
-                alone[opening] = alone.get(opening, 0) | bit
-    return alone, by_opening
-
-
-_ALONE, _BY_OPENING = _index()
-_OPENINGS = frozenset(_ALONE | _BY_OPENING)
-
-
-def find_cues(said: list[str], terms: set[str]) -> int:
-    """A bit for each of `CUES` in a post, given its `plain_words`, and the set of those and their pairs."""
-    found, text = 0, ""
-    for opening in terms & _OPENINGS:
-        found |= _ALONE.get(opening, 0)
-        for phrase, bit in _BY_OPENING.get(opening, ()):
-            text = text or f" {' '.join(said)} "
-            if (start := text.find(phrase)) < 0:
-                continue
-            if bit != _SOLVED:
-                found |= bit
-                continue
-            # "I haven't solved it" and "if that works" report no success.
-            before = text[max(start - 40, 0) : start].split()[-2:]
-            if _DENIALS.intersection(before):
-                found |= _STUCK
-            elif _CONDITIONS.isdisjoint(before):
-                found |= _SOLVED
+def question_kinds(texts: list[str]) -> NDArray[np.bool_]:
+    """(kinds, texts): whether each question is of each of `QUESTION_KINDS`."""
+    texts = [f"\n{text.lower()}" for text in texts]
+    found = np.zeros((len(QUESTION_KINDS), len(texts)), np.bool_)
+    for kind, patterns in zip(found, QUESTION_KINDS.values(), strict=True):
+        for pattern in patterns:
+            kind |= np.fromiter(map(pattern.search, texts), np.bool_, len(texts))
     return found
+
+
+def find_cues(said: WordStream) -> NDArray[np.bool_]:
+    """(cues, texts): whether each text, from `read_words`, has each of `CUES`."""
+    place, cue, phrase = _phrases().find(said)
+    found, text, claims = np.zeros((len(CUES), said.texts), np.bool_), said.text[place], cue == _SOLVED
+    found[cue[~claims], text[~claims]] = True
+    # "I haven't solved it" and "if that works" report no success. A phrase is judged by its first use.
+    _, firsts = np.unique(phrase[claims] * said.texts + text[claims], return_index=True)
+    for row, start in zip(text[claims][firsts].tolist(), place[claims][firsts].tolist(), strict=True):
+        numbers = said.numbers[max(start - 2, said.bounds[row]) : start].tolist()
+        before = {said.vocabulary[number] for number in numbers}
+        if before & _DENIALS:
+            found[_STUCK, row] = True
+        elif not before & _CONDITIONS:
+            found[_SOLVED, row] = True
+    return found
+
+
+@cache
+def _phrases() -> Phrases:
+    return Phrases(
+        [
+            [[START] * (START in phrase) + plain_words(phrase) for phrase in listed.split(",")]
+            for listed in _PHRASES.values()
+        ]
+    )

@@ -1,86 +1,103 @@
 """Evidence that only labels can put to use, and that is therefore gathered only for models that had some."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import compress
-from operator import add
 
 import numpy as np
+import polars as pl
 
-from threadwise.replies.cues import plain_words
 from threadwise.replies.evidence import Evidence
-from threadwise.replies.likeness import STOP_WORDS, stems_of
+from threadwise.replies.forms import stated
+from threadwise.replies.likeness import STOP_WORDS, is_telling, stems_of
 from threadwise.replies.parsed_threads import ParsedThreads
 from threadwise.replies.signals import Signals
+from threadwise.replies.terms import Bag, joined, term_keys, word_keys
+from threadwise.replies.wording import START, read_words
+from threadwise.text.word_stream import WordStream, as_bytes
 
 _PIECE = re.compile(r"\w+|[^\w\s]{1,2}")
-_ASKING = re.compile(r"\?[^.!?\n]*")
 _OUTLINED_CHARACTERS = 300
 _NEIGHBOURS_WORDS = 40
 
 
 def in_detail(evidence: Evidence) -> Evidence:
-    bags = {name: list(bag) for name, bag in detailed_bags(evidence.parsed).items()}
-    return replace(evidence, signals=detailed_signals(evidence), bags=evidence.bags | bags)
+    signals, bags = _signals(evidence), _bags(evidence.parsed)
+    return replace(evidence, signals=evidence.signals | signals, bags=evidence.bags | bags)
 
 
-def detailed_bags(parsed: ParsedThreads) -> dict[str, Iterator[set[str]]]:
-    """Made as they are read: terms that are used at once and dropped never leave the processor's cache."""
-    openings = [set(words[:_NEIGHBOURS_WORDS]) for words in parsed.words]
-    places, has_next = parsed.position.tolist(), np.roll(parsed.is_reply, -1).tolist()
+def _bags(parsed: ParsedThreads) -> dict[str, Bag]:
+    said, rows, authors = parsed.said, np.arange(parsed.said.texts), parsed.posts["author"]
+    known = authors.drop_nulls()
+    openings = Bag.of_words(
+        said, (said.from_start > 0) & (said.from_start <= _NEIGHBOURS_WORDS), said.spellings
+    )
     return {
+        "author": Bag.of(len(rows), rows[authors.is_not_null().to_numpy()], term_keys(known), lambda: known),
         "outline": _outlines(parsed),
-        "question": (openings[row] for row in parsed.question.tolist()),
-        "previous": (openings[row - 1] if place > 1 else set() for row, place in enumerate(places)),
-        "next": (openings[row + 1] if follows else set() for row, follows in enumerate(has_next)),
+        "question": openings.of_rows(parsed.question),
+        "previous": openings.of_rows(rows - 1, parsed.position > 1),
+        "next": openings.of_rows(np.roll(rows, -1), np.roll(parsed.is_reply, -1)),
     }
 
 
-def detailed_signals(evidence: Evidence) -> Signals:
-    """The evidence's signals, and more."""
-    parsed, stems = evidence.parsed, evidence.bags["subject"]
+def _signals(evidence: Evidence) -> Signals:
+    parsed, subject = evidence.parsed, evidence.bags["subject"]
     asked = compress(parsed.texts, (~parsed.is_reply).tolist())
-    titles = stems_of([plain_words(text.partition("\n")[0])[1:] for text in asked])
-    questions = parsed.question.tolist()
-    titled = zip(stems, map(titles.__getitem__, parsed.thread.tolist()), strict=True)
-    pairs = list(zip(stems, questions, strict=True))
-    return evidence.signals | {
+    titles = stems_of(read_words(text.partition("\n")[0] for text in asked))
+    in_title = np.bincount(
+        subject.text, titles.has(parsed.thread.take(subject.text), subject.key), len(parsed.thread)
+    )
+    return {
         "anonymous": parsed.posts["author"].is_null().to_numpy().astype(np.float64),
         "next_pause": parsed.following(evidence.signals["pause"]),
         "asker_posts_before": np.log1p(parsed.before(parsed.by_asker)),
-        "words_of_question": np.log1p([len(own & stems[row]) for own, row in pairs]),
-        "words_of_title": np.array([3 * len(own & title) / (len(title) + 1) for own, title in titled]),
-        "subject_words": np.log1p([len(own) for own in stems]),
-        # Read backwards, a question runs from its mark to the end of the sentence before.
-        "stated": np.log1p([len(_ASKING.sub("", text[::-1])) for text in parsed.texts]),
+        "words_of_question": np.log1p(evidence.likeness.in_common(parsed.question)),
+        "words_of_title": 3 * in_title / (titles.sizes[parsed.thread] + 1),
+        "subject_words": np.log1p(subject.sizes[:-1]),
+        "stated": np.log1p(stated(parsed.letters)),
     }
 
 
-def _outlines(parsed: ParsedThreads) -> Iterator[set[str]]:
-    """Runs of two and three pieces of each post's opening, with all but the commonest words blanked.
+def _outlines(parsed: ParsedThreads) -> Bag:
+    """Runs of two and three pieces of each reply's opening, with all but the commonest words blanked.
 
-    `Q` is a word of the question, `N` a name, `0` a number and `W` any other word.
+    `Q` is a word of the question, `N` a name, `0` a number and `W` any other word. Each has a space after it,
+    except for `$`, which stands for the end.
     """
-    asked: dict[str, str] = {}
-    blanks = _Blanks()
-    for text, words, is_reply in zip(parsed.texts, parsed.words, parsed.is_reply.tolist(), strict=True):
-        if not is_reply:
-            asked = dict.fromkeys(set(words) - STOP_WORDS, "Q ")
-            yield set()
-            continue
-        pieces = _PIECE.findall(text[:_OUTLINED_CHARACTERS].replace("'", ""))
-        outline = ["^ ", *map(asked.get, map(str.lower, pieces), map(blanks.__getitem__, pieces)), "$"]
-        pairs = list(map(add, outline, outline[1:]))
-        yield {*pairs, *map(add, pairs, outline[2:])}
+    replies = np.flatnonzero(parsed.is_reply)
+    openings = as_bytes(parsed.texts[row][:_OUTLINED_CHARACTERS] for row in replies.tolist())
+    pieces = WordStream.split(openings.replace(b"'", b"")).parted(_PIECE.findall, str.isalnum)
+    lowered = list(map(str.lower, pieces.vocabulary))
+    blanks = pl.Series([*map(_blank, pieces.vocabulary, lowered), "Q", START, "$"], dtype=pl.String)
+    asked, start, end = range(len(lowered), len(blanks))
+    said = parsed.said
+    questions = Bag.of_words(said, ~parsed.is_reply.take(said.text) & is_telling(said), said.spellings)
+    own = word_keys(pl.Series(lowered, dtype=pl.String)).take(pieces.numbers)
+    echoes = questions.has(parsed.question[replies].take(pieces.text), own)
+    edges = np.repeat(pieces.bounds, 2)[1:-1]
+    outline = np.insert(np.where(echoes, asked, pieces.numbers), edges, np.tile([start, end], len(replies)))
+    text, keys = np.repeat(replies, pieces.sizes + 2), word_keys(blanks).take(outline)
+    pairs = joined(keys[:-1], keys[1:])
+    runs = np.concatenate([pairs, joined(pairs[:-1], keys[2:])])
+    goes_on = outline != end
+    spaced = np.where(
+        np.concatenate([goes_on[1:], goes_on[2:]]), joined(runs, word_keys(pl.Series([""]))), runs
+    )
+    whole = np.flatnonzero(np.concatenate([goes_on[:-1], goes_on[:-2] & goes_on[1:-1]]))
+
+    def spell() -> pl.Series:
+        each = (blanks + " ").scatter(end, "$").gather(outline)
+        twos = each[:-1] + each[1:]
+        return pl.concat([twos, twos[:-1] + each[2:]]).gather(whole)
+
+    return Bag.of(
+        len(parsed.texts), np.concatenate([text[1:], text[2:]]).take(whole), spaced.take(whole), spell
+    )
 
 
-class _Blanks(dict[str, str]):
-    """Each has a space after it, since adding two strings is faster than joining them."""
-
-    def __missing__(self, piece: str) -> str:
-        if piece.lower() in STOP_WORDS or not piece[0].isalnum():
-            blank = piece.lower()
-        else:
-            blank = "0" if piece[0].isdigit() else "N" if piece[0].isupper() else "W"
-        return self.setdefault(piece, f"{blank} ")
+def _blank(piece: str, lowered: str) -> str:
+    first = piece[0]
+    if lowered in STOP_WORDS or not first.isalnum():
+        return lowered
+    return "0" if first.isdigit() else "N" if first.isupper() else "W"

@@ -10,6 +10,8 @@ from threadwise.replies.likeness import Likeness, likeness_of_meaning
 from threadwise.replies.parsed_threads import ParsedThreads
 from threadwise.replies.protocol import Floats
 from threadwise.replies.signals import Signals, all_signals
+from threadwise.replies.terms import Bag
+from threadwise.replies.wording import wording
 from threadwise.text.embeddings import Embedder
 
 
@@ -18,24 +20,27 @@ class Evidence:
     """Each part has a row for every post of `parsed`."""
 
     parsed: ParsedThreads
+    likeness: Likeness
     signals: Signals
-    # Sets of terms: a post's `wording`, its `subject` and its `author`.
-    bags: dict[str, list[set[str]]]
+    # A post's `wording` and its `subject`.
+    bags: dict[str, Bag]
     # The sentence embeddings of a post and of its question, and their product, side by side.
     meaning: Floats | None = None
 
     @classmethod
     def of(cls, posts: pl.DataFrame, embed: Embedder | None = None, *, skim: bool = False) -> Self:
-        """From a frame from `in_threads`, with each thread known in full."""
-        parsed = ParsedThreads.of(posts, skim=skim)
+        """From a frame from `in_threads`, with each thread known in full.
+
+        To `skim` leaves questions without `wording`, which no reply is judged by.
+        """
+        parsed = ParsedThreads.of(posts)
         likeness = Likeness(parsed)
         signals = all_signals(parsed, likeness)
-        authors = [set() if author is None else {author} for author in parsed.posts["author"].to_list()]
-        bags = {"wording": parsed.terms, "subject": likeness.stems, "author": authors}
+        bags = {"wording": wording(parsed.said, parsed.is_reply | (not skim)), "subject": likeness.stems}
         if embed is None:
-            return cls(parsed, signals, bags)
+            return cls(parsed, likeness, signals, bags)
         vectors = embed(parsed.posts["id"].to_list(), parsed.texts)
         asked = vectors[parsed.question]
         # The products are about a twentieth the size of their factors.
         meaning = np.hstack([vectors, 0.7 * asked, 10 * vectors * asked])
-        return cls(parsed, signals | likeness_of_meaning(parsed, vectors), bags, meaning)
+        return cls(parsed, likeness, signals | likeness_of_meaning(parsed, vectors), bags, meaning)

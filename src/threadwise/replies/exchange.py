@@ -10,6 +10,7 @@ from threadwise.replies.linear import Linear
 from threadwise.replies.parsed_threads import ParsedThreads
 from threadwise.replies.protocol import probability
 from threadwise.replies.signals import Signals
+from threadwise.replies.terms import TermTable
 
 # What a reply may do, and whether that is the asker's to do. Another user makes an attempt at the question;
 # the asker confirms success, says that more is needed, or gives the fix.
@@ -24,13 +25,15 @@ def may_make(move: str, parsed: ParsedThreads) -> NDArray[np.bool_]:
     return parsed.by_asker if MOVES[move] else parsed.is_reply & ~parsed.by_asker
 
 
-def read_moves(evidence: Evidence, models: Mapping[str, Linear]) -> Signals:
-    """The log-odds of each of `MOVES`. They mean something only for the posts that may make it."""
-    parsed = evidence.parsed
+def read_moves(evidence: Evidence, models: Mapping[str, Linear], wording: TermTable) -> Signals:
+    """The log-odds of each of `MOVES`, given the table of the models' weights for `wording`.
+
+    They mean something only for the posts that may make the move.
+    """
+    totals = wording.totals(evidence.bags["wording"])
     return {
-        move: model.without_terms(evidence.signals)
-        + model.of_terms("wording", parsed.terms, may_make(move, parsed))
-        for move, model in models.items()
+        move: model.without_terms(evidence.signals) + total
+        for (move, model), total in zip(models.items(), totals, strict=True)
     }
 
 

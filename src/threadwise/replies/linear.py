@@ -4,17 +4,14 @@ import json
 from dataclasses import dataclass, field, fields, replace
 from functools import cache, cached_property
 from importlib.resources import files
-from itertools import compress
-from math import fsum
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from threadwise.replies.evidence import Evidence
 from threadwise.replies.protocol import Floats
 from threadwise.replies.signals import Signals
-from threadwise.replies.terms import Weights, from_frame, to_frame, unit_scale
+from threadwise.replies.terms import Bag, TermTable, Weights, from_frame, to_frame
 from threadwise.state import State
 
 
@@ -33,7 +30,7 @@ class Linear:
         weights, usual = self._columns
         parts = dict(zip(self.signals, weights * (self._table(evidence.signals) - usual), strict=True))
         for name in self.bags:
-            parts[name] = self.of_terms(name, evidence.bags[name], evidence.parsed.is_reply)
+            parts[name] = self.of_terms(name, evidence.bags[name]) * evidence.parsed.is_reply
         if self.meaning and evidence.meaning is not None:
             parts["meaning"] = evidence.meaning @ np.array(self.meaning)
         return parts
@@ -41,13 +38,9 @@ class Linear:
     def log_odds(self, evidence: Evidence) -> Floats:
         return sum(self.parts(evidence).values(), np.full(len(evidence.parsed.texts), self.bias))
 
-    def of_terms(self, bag: str, texts: list[set[str]], chosen: NDArray[np.bool_]) -> Floats:
-        """What one bag adds for each chosen text. The others are not read, and get 0."""
-        read, totals = list(compress(texts, chosen.tolist())), np.zeros(len(texts))
-        weight, known = self.bags[bag].__getitem__, self._known[bag]
-        # An exact sum, so that the order of a set cannot show in the result.
-        totals[chosen] = [fsum(map(weight, terms & known)) for terms in read] * unit_scale(read)
-        return totals
+    def of_terms(self, name: str, bag: Bag) -> Floats:
+        """What one bag adds."""
+        return self._tables[name].totals(bag)[0]
 
     def without_terms(self, signals: Signals) -> Floats:
         """The bias and what the signals add."""
@@ -58,9 +51,8 @@ class Linear:
         return np.array([signals[name] for name in self.signals], ndmin=2)
 
     @cached_property
-    def _known(self) -> dict[str, frozenset[str]]:
-        """Intersecting two sets is faster than looking each term up."""
-        return {name: frozenset(weights) for name, weights in self.bags.items()}
+    def _tables(self) -> dict[str, TermTable]:
+        return {name: TermTable(to_frame(weights)) for name, weights in self.bags.items()}
 
     @cached_property
     def _columns(self) -> Floats:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from os.path import commonprefix
 from typing import Self
 
@@ -12,25 +11,19 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from threadwise.replies.cues import CUES, find_cues, plain_words
+from threadwise.replies.cues import CUES, find_cues
+from threadwise.replies.forms import Letters, marks
 from threadwise.replies.protocol import Floats
+from threadwise.replies.wording import read_words
+from threadwise.text.hashes import Rows
 from threadwise.text.markup import Body, read_body
+from threadwise.text.word_stream import WordStream, numbered
 
-Rows = NDArray[np.intp]
 # What a post is doing shows in its opening and its close. The middle of a long one only costs time.
 _OPENING, _CLOSE = 700, 200
 _SHORTEST_SIGNATURE = 15
 _SIGNATURE_START = re.compile(r"\n|(?<=[.!?]) ")
 _RULED_SIGNATURE = re.compile(r"(?:-----|_____)[-_]*[^-_].{0,200}\Z", re.S)
-# `re` skips ahead to a pattern's first character only if it is not repeated.
-_NUMBER = re.compile(r"[0-9][0-9]*")
-_SMILEY = re.compile(r"[:;\U0001f600-\U0001f64f\U0001f923](?:(?<![:;])|-?[()DPp](?!\w))")
-# A capital inside a sentence.
-_NAME = re.compile(r"[A-ZÀ-ÞА-Я](?<=[^\W\d] .)\w")
-FORMS = (
-    "length", "question_marks", "ends_asking", "exclaims", "trails_off", "smiley", "mentions",
-    "numbers", "long_number", "names", "links", "code", "quotes",
-)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -40,42 +33,43 @@ class ParsedThreads:
     posts: pl.DataFrame
     # The author's own prose, after the title if there is one.
     texts: list[str]
-    quotes: list[str]
-    words: list[list[str]]
-    # Words, pairs of adjacent words, and a few marks.
-    terms: list[set[str]]
-    # A column for each of `FORMS` and `CUES`.
+    bodies: list[Body]
+    # From `read_words`.
+    said: WordStream
+    letters: Letters
+    # A column for each kind of form, and for each of `CUES`.
     traits: dict[str, Floats]
 
     @classmethod
-    def of(cls, posts: pl.DataFrame, *, skim: bool = False) -> Self:
-        """Read a frame from `in_threads`.
-
-        To `skim` leaves questions without terms and cues, which no reply is judged by.
-        """
+    def of(cls, posts: pl.DataFrame) -> Self:
+        """Read a frame from `in_threads`."""
         posts = posts[np.argsort(thread_numbers(posts), kind="stable")]
         bodies = [read_body(body) for body in posts["body"].to_list()]
         _drop_signatures(bodies, posts)
-        texts, words, terms, forms, cues = [], [], [], [], []
-        for title, parent, body in zip(
-            posts["title"].to_list(), posts["parent_id"].to_list(), bodies, strict=True
-        ):
-            whole = f"{title}\n{body.text}".strip() if title and parent is None else body.text
-            text = whole if len(whole) <= _OPENING + _CLOSE else f"{whole[:_OPENING]}\n{whole[-_CLOSE:]}"
-            said = plain_words(text)
-            found = set() if skim and parent is None else {*said, *map(" ".join, pairwise(said))}
-            cues.append(find_cues(said, found))
-            found.discard("^")
-            forms.append(_form(text, (len(said) - 1) * len(whole) / max(len(text), 1), body))
-            texts.append(text)
-            words.append(said[1:])
-            terms.append(found)
-        traits = dict(
-            zip(FORMS, np.log1p(np.array(forms, np.float64).reshape(-1, len(FORMS))).T, strict=True)
-        )
-        bits = np.array(cues, np.int64)
-        traits |= {name: (bits >> place & 1).astype(np.float64) for place, name in enumerate(CUES)}
-        return cls(posts, texts, [" ".join(body.quotes)[:_OPENING] for body in bodies], words, terms, traits)
+        wholes, titles = [body.text for body in bodies], posts["title"].to_list()
+        for row in posts["parent_id"].is_null().arg_true().to_list():
+            if titles[row]:
+                wholes[row] = f"{titles[row]}\n{wholes[row]}".strip()
+        texts = [
+            whole if len(whole) <= _OPENING + _CLOSE else f"{whole[:_OPENING]}\n{whole[-_CLOSE:]}"
+            for whole in wholes
+        ]
+        said, letters = read_words(texts), Letters(texts)
+        whole, read = (np.fromiter(map(len, some), np.intp, len(some)) for some in (wholes, texts))
+        forms = {
+            "length": (said.sizes - 1) * whole / read.clip(1),
+            **marks(letters),
+            "links": [bool(body.links) for body in bodies],
+            "code": [bool(body.code) for body in bodies],
+            "quotes": [bool(body.quotes) for body in bodies],
+        }
+        traits = {name: np.log1p(np.asarray(values, np.float64)) for name, values in forms.items()}
+        traits |= zip(CUES, find_cues(said).astype(np.float64), strict=True)
+        return cls(posts, texts, bodies, said, letters, traits)
+
+    def quoted(self, row: int) -> str:
+        """The opening of what a post quotes."""
+        return " ".join(self.bodies[row].quotes)[:_OPENING]
 
     @cached_property
     def is_reply(self) -> NDArray[np.bool_]:
@@ -148,14 +142,11 @@ class ParsedThreads:
 
 def thread_numbers(posts: pl.DataFrame) -> Rows:
     """For a frame from `in_threads`, each post's thread, numbered from 0 in the order asked."""
-    numbers: dict[str, int] = {}
-    return np.array(
-        [numbers.setdefault(thread, len(numbers)) for thread in posts["thread"].to_list()], np.intp
-    )
+    return numbered(posts["thread"].to_list())[1]
 
 
-def in_batches(posts: pl.DataFrame, size: int = 800) -> Iterator[pl.DataFrame]:
-    """The threads that have replies, whole, about `size` posts at a time: few enough to stay in cache."""
+def in_batches(posts: pl.DataFrame, size: int = 4_000) -> Iterator[pl.DataFrame]:
+    """The threads that have replies, whole, about `size` posts at a time."""
     if posts.height <= size:
         if posts["parent_id"].count():
             yield posts
@@ -168,27 +159,6 @@ def in_batches(posts: pl.DataFrame, size: int = 800) -> Iterator[pl.DataFrame]:
     for part in np.split(rows, np.flatnonzero(np.diff(batch)) + 1):
         if len(part):
             yield posts[part]
-
-
-def _form(text: str, length: float, body: Body) -> tuple[float, ...]:
-    if not text.isascii():
-        text = text.replace("？", "?").replace("؟", "?")
-    numbers = _NUMBER.findall(text)
-    return (
-        length,
-        "?" in text and text.count("?") - text.count("??"),
-        "?" in text[-3:],
-        text.count("!"),
-        text.count(".."),
-        (":" in text or ";" in text or not text.isascii()) and _SMILEY.search(text) is not None,
-        text.startswith("@") or " @" in text,
-        len(numbers),
-        bool(numbers) and max(map(len, numbers)) > 5,
-        len(_NAME.findall(text)),
-        bool(body.links),
-        bool(body.code),
-        bool(body.quotes),
-    )
 
 
 def _drop_signatures(bodies: list[Body], posts: pl.DataFrame) -> None:

@@ -1,10 +1,14 @@
 """What every way of sorting replies gives."""
 
+from collections.abc import Iterable
+from itertools import starmap
 from typing import Protocol
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+
+from threadwise.text.word_stream import numbered
 
 Floats = NDArray[np.float64]
 METHODS = ("context", "nb", "svm")
@@ -19,9 +23,8 @@ class Sorter(Protocol):
     def judge(self, posts: pl.DataFrame, *, explain: bool = False) -> pl.DataFrame:
         """For a frame from `in_threads`, each reply's `id`, `parent_id` and `log_odds` of being an answer.
 
-         Replies keep their order within a thread. `explain` adds `facts`, the kinds of reason for each.
-        . A sorter whose order is not
-         that of the log-odds adds the `merit` to order by.
+        Replies keep their order within a thread. `explain` adds `facts`, the kinds of reason for each.
+        A sorter whose order is not that of the log-odds adds the `merit` to order by.
         """
 
 
@@ -42,27 +45,43 @@ def as_shown(judged: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
 
     An accepted reply leads, then those labelled as answers. One labelled as none is last, even if accepted.
     """
-    if not (posts["is_answer"].count() or posts["accepted"].cast(pl.Boolean).any()):
+    labels, accepted = (posts[name].cast(pl.Boolean) for name in ("is_answer", "accepted"))
+    if not (labels.count() or accepted.any()):
         return best_first(judged)
-    label = pl.col("is_answer").cast(pl.Boolean)
-    ruling = pl.when(~label).then(3).when(pl.col("accepted").cast(pl.Boolean)).then(0).when(label).then(1)
-    rulings = posts.select("id", ruling=ruling.otherwise(2))
-    judged = judged.join(rulings, on="id", how="left", maintain_order="left")
+    row_of = dict(zip(posts["id"].to_list(), range(posts.height), strict=True))
+    places = pl.Series(list(map(row_of.get, judged["id"].to_list())), dtype=pl.UInt32)
+    refused, marked, approved = (
+        flags.gather(places).fill_null(False).to_numpy() for flags in (~labels, accepted, labels)
+    )
+    ruling = np.select([refused, marked, approved], [3, 0, 1], 2)
     if "facts" in judged.columns:
-        said = pl.col("ruling").replace_strict(RULINGS, default=None, return_dtype=pl.String)
-        guesses = pl.col("facts").list.filter(pl.element() != LIKELY_BEST)
-        overruled = (pl.col("ruling") < 2).any().over("parent_id") | said.is_not_null()
-        judged = judged.with_columns(
-            facts=pl.when(overruled).then(pl.concat_list(said, guesses).list.drop_nulls()).otherwise("facts")
+        thread = numbered(judged["parent_id"].to_list())[1]
+        overruled = (np.bincount(thread, ruling < 2)[thread] > 0) | refused
+        facts = zip(
+            judged["facts"].list.join(" ").to_list(), ruling.tolist(), overruled.tolist(), strict=True
         )
-    return _ordered(judged, "ruling").drop("ruling")
+        judged = judged.clone().replace_column(
+            judged.get_column_index("facts"), as_lists("facts", starmap(_ruled, facts))
+        )
+    return _ordered(judged, ruling)
 
 
-def _ordered(judged: pl.DataFrame, *first_by: str) -> pl.DataFrame:
-    _, starts, thread = np.unique(judged["parent_id"].to_list(), return_index=True, return_inverse=True)
+def as_lists(name: str, joined: Iterable[str], apart: str = " ") -> pl.Series:
+    """Polars builds a column of strings far faster than one of lists. An empty string is an empty list."""
+    texts = [text and apart + text for text in joined]
+    return pl.Series(name, texts, pl.String).str.split(apart).list.slice(1)
+
+
+def _ruled(facts: str, ruling: int, overruled: bool) -> str:
+    if not overruled:
+        return facts
+    return f"{RULINGS.get(ruling, '')} {facts.removeprefix(LIKELY_BEST).lstrip()}".strip()
+
+
+def _ordered(judged: pl.DataFrame, *first_by: NDArray[np.intp]) -> pl.DataFrame:
     # The log-odds tell near-certain replies apart, which their probabilities do not.
     scores = [-judged[name].to_numpy() for name in ("log_odds", "merit") if name in judged.columns]
-    order = np.lexsort([*scores, *(judged[name].to_numpy() for name in first_by), starts[thread]])
+    order = np.lexsort([*scores, *first_by, numbered(judged["parent_id"].to_list())[1]])
     chances = pl.Series("probability", probability(judged["log_odds"].to_numpy()))
     columns = [chances if column.name == "log_odds" else column for column in judged]
     return pl.DataFrame([column for column in columns if column.name not in _UNSHOWN])[order]

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from threadwise.replies.protocol import LIKELY_BEST, Floats
+from threadwise.replies.protocol import LIKELY_BEST, Floats, as_lists
 
 # Each reason sums what some signals added. It is true of a reply only if the first of them is above
 # the usual, or with a minus sign below it.
@@ -90,15 +90,14 @@ def reasons(
     strengths = np.take_along_axis(pushes, order, 1)
     strong = np.column_stack([strengths[:, :-1] > _LEAST, strengths[:, -1] < -_LEAST_CONTRARY])
     rows = zip(chosen.tolist(), *np.where(strong, order, -1).T.tolist(), strict=True)
-    # Polars builds a column of strings far faster than one of lists.
-    return pl.Series(list(starmap(_joined, rows)), dtype=pl.String).str.split("|")
+    return as_lists("facts", starmap(_joined, rows))
 
 
 @lru_cache(maxsize=4096)
 def _joined(chosen: bool, *reasons: int) -> str:
     """From the places of the reasons for the verdict and of the one against it, each -1 if there is none."""
     return (
-        "|".join([LIKELY_BEST] * chosen + [_KINDS[reason] for reason in reasons if reason >= 0]) or "nothing"
+        " ".join([LIKELY_BEST] * chosen + [_KINDS[reason] for reason in reasons if reason >= 0]) or "nothing"
     )
 
 

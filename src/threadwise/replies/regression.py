@@ -12,9 +12,9 @@ from threadpoolctl import threadpool_limits  # type: ignore[import-untyped, unus
 
 from threadwise.replies.evidence import Evidence
 from threadwise.replies.linear import Linear
-from threadwise.replies.parsed_threads import Rows
 from threadwise.replies.protocol import Floats, probability
-from threadwise.replies.terms import term_matrix, unit_scale
+from threadwise.replies.terms import term_matrix
+from threadwise.text.hashes import Rows
 
 # From scores to the summed loss and its slope in each score.
 Loss = Callable[[Floats], tuple[float, Floats]]
@@ -73,8 +73,8 @@ class Regression:
         blocks = [sparse.csr_array((len(self._offset), 0))]
         for name, bag in evidence.bags.items():
             if name in freedom:
-                terms, counts = term_matrix(bag, unit_scale(bag) * freedom[name], least=2)
-                blocks.append(counts)
+                terms, counts = term_matrix(bag, least=2)
+                blocks.append(counts * freedom[name])
                 self._parts[name] = (terms, freedom[name])
         self._dense = np.hstack(dense)
         self._sparse = sparse.csr_array(sparse.hstack(blocks))

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from threadwise.replies.cues import QUESTION_KINDS, plain_words, question_kinds
+from threadwise.replies.cues import QUESTION_KINDS, question_kinds
 from threadwise.replies.likeness import Likeness
 from threadwise.replies.parsed_threads import ParsedThreads
 from threadwise.replies.protocol import Floats
+from threadwise.replies.wording import plain_words
 
 # Each has a value for every row of `ParsedThreads`, though a question's means nothing.
 Signals = dict[str, Floats]
@@ -95,9 +96,11 @@ def all_signals(parsed: ParsedThreads, likeness: Likeness) -> Signals:
 
 
 def _question_kinds(parsed: ParsedThreads) -> Signals:
-    found = [question_kinds(parsed.texts[row]) for row in np.flatnonzero(~parsed.is_reply)]
-    kinds = np.array(found, np.float64).reshape(-1, len(QUESTION_KINDS))[parsed.thread]
-    return {f"asks_{kind}": values for kind, values in zip(QUESTION_KINDS, kinds.T, strict=True)}
+    found = question_kinds([parsed.texts[row] for row in np.flatnonzero(~parsed.is_reply).tolist()])
+    return {
+        f"asks_{kind}": values[parsed.thread] * 1.0
+        for kind, values in zip(QUESTION_KINDS, found, strict=True)
+    }
 
 
 def _credited(parsed: ParsedThreads) -> Floats:
@@ -110,12 +113,13 @@ def _credited(parsed: ParsedThreads) -> Floats:
     voices, questions = parsed.voice.tolist(), parsed.question.tolist()
     grateful = (parsed.traits["thanks"] + parsed.traits["solved"] > 0) & parsed.is_reply
     for row in np.flatnonzero(grateful).tolist():
-        quoted = parsed.quotes[row] and " ".join(plain_words(parsed.quotes[row])[1:][-_QUOTED_WORDS:])
+        said, quoted = set(parsed.said.of_text(row)[1:]), parsed.quoted(row)
+        quoted = quoted and " ".join(plain_words(quoted)[-_QUOTED_WORDS:])
         for earlier in range(row - 1, max(questions[row], row - 20), -1):
             name = names[earlier]
-            named = len(name) > 2 and not name.isdigit() and name in parsed.terms[row]
+            named = name in said and len(name) > 2 and not name.isdigit()
             if voices[earlier] != voices[row] and (
-                named or (quoted and quoted in " ".join(parsed.words[earlier]))
+                named or (quoted and quoted in " ".join(parsed.said.of_text(earlier)[1:]))
             ):
                 credited[earlier] = 1
                 break
