@@ -81,7 +81,7 @@ def test_the_roster_changes_who_the_queue_suggests(sample):
     assert not suggested(queue) and "least chance, which is 100%" in queue.notes[0]
 
 
-def test_no_digest_names_a_private_thread(sample_forum):
+def test_no_digest_names_a_private_thread(sample_forum, cli):
     private = sample_forum.ask(4, "Why do the brakes squeal on my secret road bike?", private=True)
     community = sample_forum.saved()
     queue = community.queue(max_per_user=99)
@@ -89,6 +89,9 @@ def test_no_digest_names_a_private_thread(sample_forum):
     assert "secret" not in "".join(community.digests(queue)["markdown"])
     everyone = community.users()["user"].to_list()
     assert private not in community.services["Queues"].to_ask(everyone).questions["id"]
+    cli("queue", "--max-per-user", "99", "--format", "markdown", "--mark-asked", "-C", community.folder)
+    asked = community.queue_marks()["id"]
+    assert len(asked) and private not in asked
 
 
 def test_the_roster_and_impact_on_the_command_line(cli, sample):

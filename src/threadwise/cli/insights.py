@@ -1,5 +1,6 @@
 """The `queue`, `exclude` and `health` commands."""
 
+from dataclasses import replace
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
@@ -39,7 +40,7 @@ class QueueFormat(StrEnum):
 
 @commands.command()
 def queue(
-    days: Annotated[int, typer.Option(help="Questions asked in this many days.")] = 14,
+    days: Annotated[int, typer.Option(help="List the questions of the last so many days.")] = 14,
     max_per_user: Annotated[int, typer.Option(help="The most questions for one user in a week.")] = 3,
     n: Annotated[int, typer.Option("-n", help="How many users to suggest for a question.")] = 2,
     every: Annotated[
@@ -49,10 +50,12 @@ def queue(
         bool, typer.Option("--waiting", help="List instead the questions where it is the asker's turn.")
     ] = False,
     dismiss: Annotated[
-        list[str] | None, typer.Option(metavar="ID", help="Take a question off for good. May be repeated.")
+        list[str] | None,
+        typer.Option(metavar="ID", help="Take a question off the queue for good. May be repeated."),
     ] = None,
     snooze: Annotated[
-        list[str] | None, typer.Option(metavar="ID", help="Take a question off for a while. May be repeated.")
+        list[str] | None,
+        typer.Option(metavar="ID", help="Take a question off for some days. May be repeated."),
     ] = None,
     snooze_days: Annotated[int, typer.Option(help="How long --snooze lasts.")] = 3,
     asked: Annotated[
@@ -62,7 +65,8 @@ def queue(
         bool, typer.Option("--mark-asked", help="Print the queue, and record all its users as asked.")
     ] = False,
     restore: Annotated[
-        list[str] | None, typer.Option(metavar="ID", help="Put a question back on. May be repeated.")
+        list[str] | None,
+        typer.Option(metavar="ID", help="Put a question back on the queue. May be repeated."),
     ] = None,
     marks: Annotated[
         bool, typer.Option("--marks", help="List what was dismissed, snoozed and asked.")
@@ -111,8 +115,10 @@ def queue(
         found = community.queue(days, at=at)
         print_waiting(found) if plain is Format.table else print_frame(found.waiting, plain)
     elif mark_asked or not (restore or dismiss or snooze or asked):
-        found = community.queue(days, max_per_user=max_per_user, n=n, at=at)
+        found = printed = community.queue(days, max_per_user=max_per_user, n=n, at=at)
         if format is QueueFormat.markdown:
+            # No digest names a private thread, so nobody is recorded as asked about one.
+            printed = replace(found, questions=found.questions.filter(private=False))
             if (digests := community.digests(found)).height:
                 print_line("\n\n---\n\n".join(digests["markdown"]))
         elif format is QueueFormat.json:
@@ -123,7 +129,7 @@ def queue(
             print_queue(found, None if every or mark_asked else _ROWS)
         say_of_queue(found, community.question_categories())
         if mark_asked:
-            say(f"Suggestions recorded as asked: {community.mark_all_asked(found, at=at):,}.")
+            say(f"Suggestions recorded as asked: {community.mark_all_asked(printed, at=at):,}.")
 
 
 def _print_categories(community: "Community", format: Format) -> None:
@@ -164,7 +170,7 @@ def exclude(
 
 @commands.command()
 def health(
-    days: Annotated[int, typer.Option(help="The window, which is compared with the one before.")] = 30,
+    days: Annotated[int, typer.Option(help="How many days to compare with the same number before.")] = 30,
     at: AtOption = None,
     folder: FolderOption = DEFAULT_FOLDER,
     format: FormatOption = Format.table,
