@@ -33,9 +33,9 @@ commands = typer.Typer()
 def fit(
     folder: FolderOption = DEFAULT_FOLDER,
     topics: Annotated[
-        int | None, typer.Option(help="How many topics: 30, or fewer for a small community.")
+        int | None, typer.Option(help="How many topics. By default 30, or fewer for a small community.")
     ] = None,
-    levels: Annotated[int, typer.Option(help="How many levels scores are sliced into.")] = 10,
+    levels: Annotated[int, typer.Option(help="How many levels of expertise to divide scores into.")] = 10,
     time_bin: Annotated[
         str, typer.Option(metavar="BIN", help="month, week, day, hour or weekday.")
     ] = "month",
@@ -43,18 +43,18 @@ def fit(
         int, typer.Option(help="Fit topics only to users with at least this many posts.")
     ] = 0,
     sweeps: Annotated[
-        int | None, typer.Option(help="The most sweeps. It stops sooner once converged.")
+        int | None, typer.Option(help="The most passes over the posts. It stops once topics settle.")
     ] = None,
     preset: Annotated[
         str, typer.Option(metavar="NAME", help="default, or paper for the paper's exact sampler and priors.")
     ] = "default",
-    seed: Annotated[
-        int, typer.Option(help="One seed and history of fits give one model, at any number of threads.")
-    ] = 0,
+    seed: Annotated[int, typer.Option(help="Seeds the random choices, so that a fit can be repeated.")] = 0,
     fresh: Annotated[
         bool, typer.Option("--fresh", help="Start over, with new numbers for the topics.")
     ] = False,
-    threads: Annotated[int | None, typer.Option(min=1, help="By default, one a core.")] = None,
+    threads: Annotated[
+        int | None, typer.Option(min=1, help="How many processor threads. By default, one a core.")
+    ] = None,
     cluster: ClusterOption = None,
     since: SinceOption = None,
     until: UntilOption = None,

@@ -28,7 +28,7 @@ SourcesArgument = Annotated[
 ]
 ColumnOption = Annotated[
     list[str] | None,
-    typer.Option(metavar="OURS=THEIRS", help="A table's name for a column. May be repeated."),
+    typer.Option(metavar="OURS=THEIRS", help="What your table calls one of our columns. May be repeated."),
 ]
 MaxThreadsOption = Annotated[
     int | None,
@@ -46,13 +46,16 @@ def import_(
     sources: SourcesArgument = None,
     column: ColumnOption = None,
     date_order: Annotated[
-        str | None, typer.Option(metavar="ORDER", help="dmy, mdy or ymd, for 03/04/2020.")
+        str | None,
+        typer.Option(metavar="ORDER", help="How to read a date such as 03/04/2020: dmy, mdy or ymd."),
     ] = None,
     timezone: Annotated[
-        str | None, typer.Option(metavar="ZONE", help="Of times that name none. UTC by default.")
+        str | None,
+        typer.Option(metavar="ZONE", help="The time zone of times that name none. UTC by default."),
     ] = None,
     encoding: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Of text that is not Unicode, such as cp1252.")
+        str | None,
+        typer.Option(metavar="NAME", help="The encoding of text that is not Unicode, such as cp1252."),
     ] = None,
     tag_separator: Annotated[
         str | None, typer.Option(metavar="TEXT", help="What stands between tags.")
@@ -66,7 +69,8 @@ def import_(
     ] = False,
     site: SiteOption = None,
     full: Annotated[
-        bool, typer.Option("--full", help="Read it all again, and remove the posts that it no longer has.")
+        bool,
+        typer.Option("--full", help="Read the whole source again, and remove posts that it no longer has."),
     ] = False,
     yes: YesOption = False,
     show: Annotated[bool, typer.Option("--list", help="List the remembered sources.")] = False,

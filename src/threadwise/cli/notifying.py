@@ -32,7 +32,7 @@ def notify(
     send: Annotated[bool, typer.Option("--send", help="Send the messages, and record their asks.")] = False,
     to: TeamOption = None,
     now: Annotated[
-        bool, typer.Option("--now", help="Wait neither for people's usual hours nor for the next day.")
+        bool, typer.Option("--now", help="Do not wait for people's usual hours, or a day between digests.")
     ] = False,
     at: AtOption = None,
     folder: FolderOption = DEFAULT_FOLDER,
@@ -40,7 +40,7 @@ def notify(
 ) -> None:
     """Show the messages that would ask people about open questions, or send them.
 
-    Only users who have an address on the roster get one. It exits with 1 if one failed or is unsure.
+    Only users who have an address on the roster get one. It exits with 1 if one failed or may not have gone.
 
     Example: threadwise notify
     """
@@ -53,10 +53,10 @@ def notify(
 @commands.command()
 def outbox(
     send_again: Annotated[
-        int | None, typer.Option(metavar="NUMBER", help="Send one that failed or may not have gone.")
+        int | None, typer.Option(metavar="NUMBER", help="Resend a message that failed or may not have gone.")
     ] = None,
     dismiss: Annotated[
-        list[int] | None, typer.Option(metavar="NUMBER", help="Leave such a one as it is. May be repeated.")
+        list[int] | None, typer.Option(metavar="NUMBER", help="Give up on such a message. May be repeated.")
     ] = None,
     to: TeamOption = None,
     every: Annotated[bool, typer.Option("--all", help=f"Print more than {_ROWS} in the table.")] = False,

@@ -44,21 +44,31 @@ PlotOption = Annotated[
 
 # The filters of a list of threads.
 _STATUSES = "open, waiting, answered, solved or not_a_question"
-StatusFilter = Annotated[str | None, typer.Option(metavar="S", help=f"Only these: {_STATUSES}.")]
-TopicFilter = Annotated[int | None, typer.Option(metavar="N", help="Only this topic's.")]
-CategoryFilter = Annotated[str | None, typer.Option(metavar="NAME", help="Only this category's.")]
-UserFilter = Annotated[str | None, typer.Option("--user", metavar="USER", help="Only those they posted in.")]
-AskedByFilter = Annotated[str | None, typer.Option(metavar="USER", help="Only those they started.")]
+StatusFilter = Annotated[
+    str | None, typer.Option(metavar="S", help=f"Only threads with this status: {_STATUSES}.")
+]
+TopicFilter = Annotated[int | None, typer.Option(metavar="N", help="Only threads in this topic.")]
+CategoryFilter = Annotated[str | None, typer.Option(metavar="NAME", help="Only threads in this category.")]
+UserFilter = Annotated[
+    str | None, typer.Option("--user", metavar="USER", help="Only threads that this user posted in.")
+]
+AskedByFilter = Annotated[
+    str | None, typer.Option(metavar="USER", help="Only threads that this user started.")
+]
 AnsweredByFilter = Annotated[
     str | None,
-    typer.Option(metavar="USER", help="Only those they answered. The dates are then of their answer."),
+    typer.Option(
+        metavar="USER", help="Only threads that this user answered. Dates then mean their answer's."
+    ),
 ]
 QuestionsFilter = Annotated[bool, typer.Option("--questions", help="Only what health counts as a question.")]
 UnansweredFilter = Annotated[
     bool, typer.Option("--unanswered", help="Only questions with no answer, or none before --until.")
 ]
-AskedSince = Annotated[str | None, typer.Option(metavar="DATE", help="Only those asked from this date on.")]
-AskedUntil = Annotated[str | None, typer.Option(metavar="DATE", help="Only those asked before this date.")]
+AskedSince = Annotated[
+    str | None, typer.Option(metavar="DATE", help="Only threads asked on or after this date.")
+]
+AskedUntil = Annotated[str | None, typer.Option(metavar="DATE", help="Only threads asked before this date.")]
 
 
 def open_community(folder: Path) -> "Community":

@@ -30,10 +30,14 @@ _BARS = "·▁▂▃▄▅▆▇█"
 def recurring(
     since: AskedSince = None,
     until: AskedUntil = None,
-    bursts: Annotated[bool, typer.Option("--bursts", help="What was suddenly asked beyond chance.")] = False,
-    linked: Annotated[bool, typer.Option("--linked", help="The most linked threads and pages.")] = False,
+    bursts: Annotated[
+        bool, typer.Option("--bursts", help="List what was suddenly asked far more than usual.")
+    ] = False,
+    linked: Annotated[
+        bool, typer.Option("--linked", help="List the threads and pages that replies link to most.")
+    ] = False,
     faq: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write a FAQ draft in Markdown. - prints it.")
+        Path | None, typer.Option(metavar="FILE", help="Write a FAQ draft in Markdown. Give - to print it.")
     ] = None,
     n: Annotated[
         int | None,

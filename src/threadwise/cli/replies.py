@@ -18,8 +18,10 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 CountOption = Annotated[int, typer.Option("-n", min=1, help="How many to show.")]
 _Done = Annotated[list[str] | None, typer.Option(metavar="ID", help="Take a thread off the list, as done.")]
-_Skip = Annotated[list[str] | None, typer.Option(metavar="ID", help="Take one off, as skipped.")]
-_Restore = Annotated[list[str] | None, typer.Option(metavar="ID", help="Put one back.")]
+_Skip = Annotated[
+    list[str] | None, typer.Option(metavar="ID", help="Take a thread off the list, as skipped.")
+]
+_Restore = Annotated[list[str] | None, typer.Option(metavar="ID", help="Put a thread back on the list.")]
 _KEYS = "[y] answers it  [n] does not  [s] skip  [u] undo  [q] quit"
 _LABEL_OF = {"y": True, "n": False}
 
@@ -67,7 +69,7 @@ def label(
 ) -> None:
     """Label replies as answers or not, the least certain first.
 
-    One key each. Labels are saved as you go, and the reply models learn from them when you stop.
+    Each takes one key press. Labels are saved as you go, and the reply models learn from them when you stop.
 
     Example: threadwise label -n 20
     """
@@ -90,7 +92,7 @@ def unmarked(
     folder: FolderOption = DEFAULT_FOLDER,
     format: FormatOption = Format.table,
 ) -> None:
-    """Threads that look solved but have no accepted answer, with the reply to mark.
+    """List threads that look solved but have no accepted answer, with the reply to mark.
 
     Example: threadwise unmarked -n 50
     """
@@ -108,7 +110,7 @@ def buried(
     folder: FolderOption = DEFAULT_FOLDER,
     format: FormatOption = Format.table,
 ) -> None:
-    """Good answers buried under weaker replies that have more votes.
+    """List good answers that are buried under weaker replies that have more votes.
 
     Example: threadwise buried --format csv
     """

@@ -16,15 +16,20 @@ _PERIOD = "Such as 2024, 2024-Q3 or 2024-07, or month, quarter or year for the l
 def report(
     out: Annotated[Path, typer.Argument(metavar="OUT.html", dir_okay=False, help="The file to write.")],
     period: Annotated[str | None, typer.Option(metavar="NAME", help=_PERIOD)] = None,
-    days: Annotated[int | None, typer.Option(help="How many days it covers. By default, 90.")] = None,
-    since: Annotated[str | None, typer.Option(metavar="DATE", help="Its first day.")] = None,
-    until: Annotated[str | None, typer.Option(metavar="DATE", help="The day after its last.")] = None,
-    title: Annotated[str | None, typer.Option(metavar="TEXT", help="By default, the site's name.")] = None,
+    days: Annotated[int | None, typer.Option(help="How many days the report covers. By default, 90.")] = None,
+    since: Annotated[str | None, typer.Option(metavar="DATE", help="The period's first day.")] = None,
+    until: Annotated[
+        str | None, typer.Option(metavar="DATE", help="The day after the period's last.")
+    ] = None,
+    title: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="The report's title. By default, the site's name.")
+    ] = None,
     anonymous: Annotated[
         bool, typer.Option("--anonymous", help="Leave out users' names and ids, and links to threads.")
     ] = False,
     accuracy: Annotated[
-        bool, typer.Option("--accuracy", help="First backtest the suggestions, which can take minutes.")
+        bool,
+        typer.Option("--accuracy", help="First test the suggestions on past questions. It can take minutes."),
     ] = False,
     folder: FolderOption = DEFAULT_FOLDER,
     format: FormatOption = Format.table,

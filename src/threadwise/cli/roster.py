@@ -48,7 +48,10 @@ def roster(
     away_until: Annotated[str | None, _option("DATE", "Do not ask before this date.")] = None,
     address: Annotated[
         str | None,
-        _option("URL", "Where they agreed to be messaged: a mail address, discourse: or a URL. - reads it."),
+        _option(
+            "URL",
+            "Where they agreed to be messaged: a mail address, discourse: or a URL. Give - to type it in.",
+        ),
     ] = None,
     remove: Annotated[bool, typer.Option("--remove", help="Erase this user's terms and address.")] = False,
     propose: Annotated[

@@ -45,9 +45,9 @@ def restore(
     folder: FolderOption = DEFAULT_FOLDER,
     format: FormatOption = Format.table,
 ) -> None:
-    """Make a community what it was at a backup, and fit it again.
+    """Bring a community back to the state of a backup, and fit it again.
 
-    Over an existing community it asks first, and what was forgotten or deleted since stays so.
+    It asks before replacing a community. What was forgotten or deleted since the backup stays erased.
 
     Example: threadwise restore BACKUP -C moved
     """
@@ -69,7 +69,7 @@ def restore(
 def forget(
     user: Annotated[str, typer.Argument(metavar="USER", help="Their id, or a name that only they have.")],
     no_id: Annotated[
-        bool, typer.Option("--no-id", help="Mean the posts that bear just this name, and no user's id.")
+        bool, typer.Option("--no-id", help="Erase the posts that have this name but no user's id.")
     ] = False,
     yes: YesOption = False,
     folder: FolderOption = DEFAULT_FOLDER,

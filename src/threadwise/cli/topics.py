@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 TimezoneOption = Annotated[
-    str, typer.Option(metavar="ZONE", help="Count hours and days here, as in Europe/Paris.")
+    str, typer.Option(metavar="ZONE", help="The time zone for hours and days, such as Europe/Paris.")
 ]
 _BARS = " ▁▂▃▄▅▆▇█"
 _SPARK_WIDTH = 28
@@ -131,7 +131,7 @@ def trends(
     folder: FolderOption = DEFAULT_FOLDER,
     format: FormatOption = Format.table,
 ) -> None:
-    """Show topics over time, and which are rising or falling beyond noise.
+    """Show topics over time, and which are clearly rising or falling.
 
     Example: threadwise trends --by week --topic 3 --topic 7 --since 2024-01-01 --plot trends.png
     """
