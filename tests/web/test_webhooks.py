@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.sources.services.loopback import Reply, Server
-from tests.sources.services.mock_discourse import PUBLIC, STAFF, MockDiscourse
+from tests.sources.services.mock_discourse import KEY, PUBLIC, STAFF, MockDiscourse
 from tests.sources.services.mock_github import ISSUES, REPOSITORY, TOKEN, MockGitHub
 from threadwise.community import Community
 from threadwise.store.database import Store
@@ -138,7 +138,8 @@ def test_discourse_adds_edits_accepts_and_deletes(hooks):
     assert hooks.column("body") == {}
 
 
-def test_discourse_events_may_come_in_any_order(hooks):
+def test_discourse_events_may_come_in_any_order(hooks, forum):
+    forum.add_topic(tags=["kettle", "urn"])
     for number, order in enumerate(permutations(range(4)), 1):
         events = [
             ("topic_created", topic(number)),
@@ -174,6 +175,21 @@ def test_private_posts_are_dropped(hooks, forum):
     assert event["skipped"] == {"in a private repository": 1}
     files = [path for path in hooks.community.folder.rglob("*") if path.is_file()]
     assert not any(b"Marker" in file.read_bytes() for file in files)
+
+
+def test_tags_that_are_only_for_staff_are_dropped(hooks, forum, monkeypatch):
+    forum.staff_tags = {"legal-risk"}
+    forum.add_topic(tags=["kettle", "urn", "legal-risk"])
+    hooks.discourse("topic_created", topic(tags=["kettle", "legal-risk"]))
+    assert hooks.column("tags") == {"t1": ["kettle"]}
+    edited = topic(tags=["kettle", "urn", "legal-risk"], title="Why?")
+    forum.fail("/tags.json", *[Reply(b"A firewall", 403)] * 2)
+    hooks.discourse("topic_edited", edited)
+    assert (hooks.column("tags"), hooks.column("title")) == ({"t1": ["kettle"]}, {"t1": "Why?"})
+    forum.needs_login = True
+    monkeypatch.setenv("THREADWISE_DISCOURSE_KEY", KEY)
+    hooks.discourse("topic_edited", edited)
+    assert hooks.column("tags") == {"t1": ["kettle", "urn"]}
 
 
 def test_what_becomes_private_leaves_and_can_return(hooks):

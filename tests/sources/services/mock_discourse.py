@@ -34,6 +34,8 @@ class MockDiscourse(Server):
         self.lists_posts, self.has_window, self.lists_marks = True, False, True
         # When each user's ban ends, by their number.
         self.bans = {"suspended": {}, "silenced": {}}
+        # The tags that only staff may see, and from how many posts a thread no longer lists their ids.
+        self.staff_tags, self.longest_stream = set(), 10_000
         self._ids, self._clock = count(1), count()
 
     def add_category(self, number, **fields):
@@ -103,14 +105,35 @@ class MockDiscourse(Server):
             return {"category": self._category(int(match[1]))} if may_see else refusal(403, "invalid_access")
         if match := re.fullmatch(r"(?:/c/[\w/]+/(\d+)/l|/tag/(\w+)/l)?/latest\.json", path):
             return self._list(request, match[1] and int(match[1]), match[2], key)
+        if path == "/tag_groups.json":
+            return self.tag_groups() if key else refusal(403, "not_logged_in")
+        if path == "/tags.json":
+            names = {name for topic in self._readable(key) for name in _names(self._seen(topic, key))}
+            return {"tags": [{"id": name, "text": name} for name in names], "extras": {"categories": []}}
         if path == "/posts.json" and self.lists_posts:
             return self._posts(int(request.get("before", 0)), key)
         if key and (match := re.fullmatch(r"/admin/users/list/(suspended|silenced)\.json", path)):
             users = [{"id": id, f"{match[1]}_till": end} for id, end in self.bans[match[1]].items()]
             return users[100 * (int(request.get("page")) - 1) :][:100]
         if match := re.fullmatch(r"/t/(\d+)(/posts)?\.json", path):
-            return self._topic(self.topics.get(int(match[1])), match[2] and request.values("post_ids[]"), key)
+            wanted, page = match[2] and request.values("post_ids[]"), int(request.get("page", 1))
+            return self._topic(self.topics.get(int(match[1])), wanted, page, key)
         return refusal(404, "not_found")
+
+    def tag_groups(self):
+        """A tag that is also in a group for everyone is public. Older forums give names and no numbers."""
+        staff = [{"id": 1, "name": name, "slug": name} for name in [*self.staff_tags, "shared"]]
+        return {
+            "tag_groups": [
+                {"tags": staff, "permissions": {"3": 1}},
+                {"tag_names": ["shared"], "permissions": {"everyone": 3, "staff": 1}},
+            ]
+        }
+
+    def _seen(self, topic, key):
+        if key or not self.staff_tags:
+            return topic
+        return topic | {"tags": [name for name in _names(topic) if name not in self.staff_tags]}
 
     def _may_see(self, category, key):
         return bool(key) or not self.categories[category]["read_restricted"]
@@ -120,7 +143,9 @@ class MockDiscourse(Server):
 
     def _readable(self, key):
         return [
-            topic for topic in self.topics.values() if not topic.get("gone") and self._may_read(topic, key)
+            self._seen(topic, key)
+            for topic in self.topics.values()
+            if not topic.get("gone") and self._may_read(topic, key)
         ]
 
     def _category(self, number):
@@ -131,7 +156,7 @@ class MockDiscourse(Server):
             "post_count": sum(len(topic["posts"]) for topic in topics),
         }
 
-    def _topic(self, topic, wanted, key):
+    def _topic(self, topic, wanted, page, key):
         if not topic or topic.get("gone"):
             return refusal(410 if topic and self.detailed_404 else 404, "not_found")
         if not self._may_read(topic, key):
@@ -140,7 +165,10 @@ class MockDiscourse(Server):
             return {
                 "post_stream": {"posts": [post for post in topic["posts"] if str(post["id"]) in wanted[:20]]}
             }
-        return as_json(topic, 20)
+        if len(posts := topic["posts"]) >= self.longest_stream:
+            stream = {"posts": posts[20 * (page - 1) :][:20], "isMegaTopic": True, "lastId": posts[-1]["id"]}
+            return _summary(topic) | {"post_stream": stream}
+        return as_json(self._seen(topic, key), 20)
 
     def _list(self, request, category, tag, key):
         page, size = int(request.get("page", 0)), min(int(request.get("per_page", 30)), self.page_size)
@@ -165,6 +193,9 @@ class MockDiscourse(Server):
         topics = [topic for topic in self._readable(key) if is_shown(topic)]
         topics.sort(key=lambda topic: (topic.get("pinned", False), topic["bumped_at"]), reverse=True)
         more = {"more_topics_url": f"/latest?page={page + 1}"} if len(topics) > size * (page + 1) else {}
+        if tag:
+            tagged = sum(tag in _names(topic) for topic in self._readable(key))
+            more["tags"] = [{"id": 1, "name": tag, "topic_count": tagged}]
         return {"topic_list": {"topics": list(map(_summary, topics[size * page :][:size])), **more}}
 
     def _posts(self, before, key):
@@ -192,6 +223,10 @@ class MockDiscourse(Server):
 def as_json(topic, posts=None):
     stream = [post["id"] for post in topic["posts"]]
     return _summary(topic) | {"post_stream": {"posts": topic["posts"][:posts], "stream": stream}}
+
+
+def _names(topic):
+    return [tag if isinstance(tag, str) else tag["name"] for tag in topic.get("tags", ())]
 
 
 def _summary(topic):

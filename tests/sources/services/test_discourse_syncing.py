@@ -142,13 +142,13 @@ def test_muted_categories_and_tags_are_imported_and_followed(forum, store, sync,
 
 @pytest.mark.parametrize(
     ("path", "options", "expected"),
-    [(f"/c/support/{PUBLIC}", {}, {1, 2, 4}), ("", {"tags": ["noise"]}, {2, 3}), ("/tag/help", {}, {1})],
+    [(f"/c/support/{PUBLIC}", {}, {1, 2, 4}), ("", {"tags": ["noise"]}, {2, 3}), ("/tag/help", {}, {1, 3})],
 )
 def test_a_part_of_a_forum_has_its_muted_threads_too(forum, store, sync, path, options, expected):
     forum.muted_categories, forum.muted_tags = {forum.add_category(8, parent_category_id=PUBLIC)}, {"noise"}
     forum.add_topic(category_id=8, tags=["help"])
     forum.add_topic(tags=["noise"])
-    forum.add_topic(tags=["noise"], category_id=forum.add_category(9))
+    forum.add_topic(tags=["noise", "help"], category_id=forum.add_category(9))
     forum.add_topic()
     sync(forum.url + path, **options)
     assert threads(store) == expected
@@ -159,6 +159,58 @@ def test_a_small_category_does_not_cost_every_post_of_the_forum(forum, sync):
     forum.add_topic(200)
     assert sync(f"{forum.url}/c/room8/8").added == 2
     assert len(forum.asked("/posts.json")) == 1
+
+
+@pytest.mark.parametrize(("tags", "pages"), [(["help"], 1), (["help", "noise"], 3)])
+def test_a_tag_costs_every_post_only_if_its_list_lacks_threads(forum, store, sync, no_rotation, tags, pages):
+    forum.muted_tags = {"noise"}
+    wanted = {forum.add_topic(tags=tags), forum.add_topic(tags=["help"])}
+    add_topics(forum, 60)
+    sync(url := f"{forum.url}/tag/help")
+    assert (threads(store), len(forum.asked("/posts.json"))) == (wanted, pages)
+    assert {request.path for request in forum.asked("/t/")} == {"/t/1.json", "/t/2.json"}
+    wanted.add(forum.add_topic(tags=["help", "noise"]))
+    forum.add_topic(tags=["noise"])
+    sync(url)
+    assert threads(store) == wanted
+
+
+@pytest.mark.parametrize(
+    ("settings", "options", "expected"),
+    [
+        ({"needs_login": True}, {}, ["help", "shared"]),
+        ({"lists_posts": False}, {"include_private": True}, ["help", "shared"]),
+        ({"unscoped": "/tag"}, {}, ["help", "shared"]),
+        ({"unscoped": "/tag", "needs_login": True}, {}, []),
+    ],
+    ids=["in bulk", "one by one", "a granular key", "no telling"],
+)
+def test_tags_that_are_only_for_staff_are_not_stored(keyed_forum, store, sync, settings, options, expected):
+    vars(keyed_forum).update(settings, staff_tags={"legal-risk"})
+    add_topics(keyed_forum, 2, tags=["help", {"id": 1, "name": "legal-risk"}, "shared"])
+    problems = sync(keyed_forum.url, **options).problems
+    assert store.questions()["tags"].to_list() == [expected] * 2
+    assert ["only for staff" in problem for problem in problems] == [True] * (not expected)
+    assert len(keyed_forum.asked("/tags.json")) == ("unscoped" in settings)
+
+
+def test_nor_are_they_from_threads_that_staff_saved(forum, tmp_path):
+    forum.staff_tags = {"legal-risk"}
+    topic = as_json(forum.topics[forum.add_topic(0, tags=["help", "legal-risk"], category_id=None)])
+    (tmp_path / "1.json").write_text(json.dumps(topic | {"draft_sequence": 0}))
+    batch, notes = saved_discourse_source(tmp_path).batches(None)
+    assert batch.posts["tags"].to_list() == [[]] and "tag_groups.json" in notes.problems[0]
+    (tmp_path / "tag_groups.json").write_text(json.dumps(forum.tag_groups()))
+    (batch,) = saved_discourse_source(tmp_path).batches(None)
+    assert batch.posts["tags"].to_list() == [["help"]]
+
+
+def test_a_thread_too_long_to_list_its_posts_comes_whole(forum, sync):
+    forum.longest_stream = 30
+    forum.add_topic(44)
+    assert (tally := sync(url := f"{forum.url}/t/1")).added == 45 and not tally.problems
+    del forum.topics[1]["posts"][30]
+    assert sync(url).deleted == 1
 
 
 def test_a_key_that_may_not_list_posts_gets_muted_categories_and_a_warning(keyed_forum, store, sync):

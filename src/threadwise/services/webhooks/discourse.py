@@ -1,5 +1,6 @@
 """A Discourse event does not say whether anyone may read its post, so nothing is let in on trust."""
 
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -47,7 +48,9 @@ class DiscourseReceiver:
             ):
                 forum.categories[number] = self._category(int(number), question_id(thread["id"]))
             event = discourse.read_event(name, payload, forum)
-            if isinstance(event, Write) and not name.startswith("topic_"):
+            if isinstance(event, Write) and name.startswith("topic_"):
+                event = self._with_public_tags(event)
+            elif isinstance(event, Write):
                 if (checked := self._if_listed(event, name, thread["id"])) is None:
                     return skipped("in a thread that may be unlisted")
                 event = self._with_reply_to(checked, discourse.replied_number(payload))
@@ -83,6 +86,14 @@ class DiscourseReceiver:
             if not is_known or forum.keeps_private:
                 raise
         return event
+
+    def _with_public_tags(self, event: Write) -> Write:
+        """An event shows the tags that are only for staff too. With no telling, its thread gains none."""
+        tags, kept = event.post.tags, self._forum.tags_of(event.post.id)
+        if self._forum.address and (new := [tag for tag in tags if tag not in kept]):
+            with suppress(FetchError):
+                kept += discourse.public_tags(self._forum.address, new)
+        return replace(event, post=event.post._replace(tags=[tag for tag in tags if tag in kept]))
 
     def _with_reply_to(self, event: Event, number: int | None) -> Event:
         if not (isinstance(event, Write) and event.post.parent_id and number):

@@ -31,6 +31,9 @@ class StoredForum:
     def has(self, id: str) -> bool:
         return not self._store.get([self._prefix() + id], ["id"]).is_empty()
 
+    def tags_of(self, thread: str) -> list[str]:
+        return [tag for tags in self._store.get([self._prefix() + thread], ["tags"])["tags"] for tag in tags]
+
     def reply_numbered(self, thread: str, number: int) -> str | None:
         posts = self._store.threads([self._prefix() + thread], ["id", "parent_id", "url"]).drop_nulls()
         return next(

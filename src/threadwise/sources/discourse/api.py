@@ -1,7 +1,8 @@
 """A live Discourse forum."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import count
 
 from threadwise.errors import ThreadwiseError
 from threadwise.sources.discourse.addresses import Address, read_address
@@ -24,6 +25,7 @@ from threadwise.sources.discourse.payloads import (
     why_thread_is_left_out,
 )
 from threadwise.sources.discourse.suspensions import SuspendedUsers
+from threadwise.sources.discourse.tags import Tags
 from threadwise.sources.http import Client, FetchError
 from threadwise.sources.protocol import Batch, Cursor, Source
 from threadwise.sources.sync import FetchedThread, ListedThreads, SingleThread, Survey, readable, to_batch
@@ -101,6 +103,9 @@ class Discourse:
         self._address, self._tags = address, tags
         self._categories = Categories(self.connection)
         self._forum = Forum(address.root, {}, include_private)
+        self._public_tags = Tags(self.connection)
+        if self.connection.has_key:
+            self._forum = replace(self._forum, is_public_tag=self._public_tags.is_public)
         # Whether each category was restricted at the last sync, where the forum has not said otherwise.
         self._remembered: dict[str, bool] = {}
 
@@ -134,7 +139,15 @@ class Discourse:
         ):
             bulk = PostStream(self.connection, self._lists, lists, self._forum_for)
         self._suspended = SuspendedUsers(self.connection, memory.get("suspensions_due", 0))
-        return Survey(lists, changed, has_opened, self._lists.size(), bulk, self._suspended.read)
+        return Survey(
+            lists,
+            changed,
+            has_opened,
+            self._lists.size(),
+            bulk,
+            self._suspended.read,
+            self._public_tags.problems,
+        )
 
     def memory(self) -> Cursor:
         return {
@@ -159,13 +172,28 @@ class Discourse:
         if name_category or self.connection.has_key:
             self._forum_for(topic.get("category_id"))
         posts, stream = topic["post_stream"]["posts"], topic["post_stream"].get("stream")
-        if stream is not None and not why_thread_is_left_out(topic, self._forum):
+        if why_thread_is_left_out(topic, self._forum):
+            return to_thread(topic, self._forum)
+        if stream is None:
+            topic = {**topic, "post_stream": self._paged(topic)}
+        else:
             given = {post["id"] for post in posts}
             rest = [id for id in stream if id not in given]
             for start in range(0, len(rest), _POSTS_PER_REQUEST):
                 ids = {"post_ids[]": rest[start : start + _POSTS_PER_REQUEST]}
                 posts += self.connection.get(f"/t/{topic['id']}/posts.json", **ids)["post_stream"]["posts"]
         return to_thread(topic, self._forum)
+
+    def _paged(self, topic: Payload) -> Payload:
+        """A thread of 10,000 posts or more names only its last post, and is read a page at a time."""
+        posts = {post["id"]: post for post in topic["post_stream"]["posts"]}
+        last, pages = topic["post_stream"].get("lastId"), count(2)
+        while last and last not in posts:
+            page = self.connection.get(f"/t/{topic['id']}.json", page=next(pages))["post_stream"]
+            if not (new := {post["id"]: post for post in page["posts"] if post["id"] not in posts}):
+                break
+            posts, last = posts | new, page["lastId"]
+        return {"posts": list(posts.values()), "stream": list(posts) if last in posts else None}
 
     def _forum_for(self, category: int | None) -> Forum:
         if category is not None:

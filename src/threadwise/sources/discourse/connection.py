@@ -60,6 +60,9 @@ class Connection:
         # The key may have been out of use for only a moment.
         return self._client.get(self.root + path, params).json()
 
+    def get_as_visitor(self, path: str) -> Any:
+        return self._client.anonymous().get(self.root + path).json()
+
     def _check_access(self) -> None:
         """A bad key gets the same 403 as a private thread, but gets it for a missing thread too."""
         try:

@@ -4,8 +4,9 @@
 threads from every list but that of the posts.
 """
 
+import math
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from threadwise.sources.discourse.addresses import Address
@@ -32,6 +33,7 @@ class Lists:
         # The threads that were found to lack the tags, and all that the lists have shown in this run.
         self.passed_over: set[int] = set()
         self._shown: set[int] = set()
+        self._latest, self._latest_read_to = thread_pages(connection, "/latest", None), math.inf
         entries = categories.entries().values()
         self._within = {entry["id"]: entry for entry in entries if self._is_within(entry)}
         self._restricted = {entry["id"] for entry in entries if entry.get("read_restricted")}
@@ -46,8 +48,7 @@ class Lists:
             is_wanted = include_private or not entry.get("read_restricted")
             if is_wanted and self._categories.may_be_muted(entry) and not self._is_named(entry):
                 lists[f"category {number}"] = ThreadList(partial(self._muted_threads, entry))
-        # A post does not name its thread's tags.
-        return lists if self._tag else lists | {"posts": ThreadList(self._posts, has_states=False)}
+        return lists | {"posts": ThreadList(self._posts, has_states=False)}
 
     def size(self) -> int | None:
         """How many threads they hold, by the categories' own counts."""
@@ -91,28 +92,54 @@ class Lists:
     def _posts(self, place: Any) -> Iterator[Page]:
         for posts, times, after, problem in post_pages(self._connection, place):
             threads = self.missed(posts)
-            # One category is not worth the whole forum's posts once its count of threads is reached.
-            counts = [entry.get("topic_count") for entry in self._within.values()]
             self._shown.update(int(thread.id[1:]) for thread in threads)
-            if self._category and None not in counts and len(self._shown) >= sum(filter(None, counts)):
+            if self._has_shown_all():
                 yield Page(threads, times, None)
                 return
             yield Page(threads, times, after, problem)
 
+    def _has_shown_all(self) -> bool:
+        """One tag or category is not worth the whole forum's posts once its count of threads is reached."""
+        counts = [entry.get("topic_count") for entry in self._within.values()]
+        in_category = sum(filter(None, counts)) if self._category and None not in counts else math.inf
+        return len(self._shown) >= min(in_category, self._tag_entry.get("topic_count", math.inf))
+
+    @cached_property
+    def _tag_entry(self) -> Payload:
+        """The address's tag as the forum tells of it, since an address may spell it otherwise."""
+        if self._tag is None:
+            return {}
+        listing = self._connection.get(f"{self._address.list_path}.json", per_page=1)["topic_list"]
+        return next(iter(listing.get("tags") or ()), {"name": self._tag})
+
+    def _pass_over_back_to(self, time: float) -> None:
+        """A post does not name its thread's tags, but /latest names those of a hundred threads at once."""
+        while self._latest_read_to >= time and (page := next(self._latest, None)):
+            self._latest_read_to = min([self._latest_read_to, *page.times])
+            self.passed_over.update(topic["id"] for topic in page.rows if not self._belongs(topic))
+
     def _is_missed(self, number: int, post: Payload) -> bool:
+        if self._tag and number not in self._shown:
+            self._pass_over_back_to(activity(post))
         if number in self._shown or number in self.passed_over or str(number) in self._descriptions:
             return False
         if self._category and post.get("category_id") not in self._within:
             return False
+        if not (self._tags or self._tag):
+            return True
         try:
-            return not self._tags or self._has_tags(self._connection.get(f"/t/{number}.json"))
+            topic = self._connection.get(f"/t/{number}.json")
         except FetchError as error:
             if is_withheld(error):
                 return False
             raise
+        if not self._belongs(topic):
+            self.passed_over.add(number)
+            return False
+        return self._has_tags(topic)
 
     def _belongs(self, topic: Payload) -> bool:
-        has_tag = self._tag is None or self._tag in _lowered_tags(topic)
+        has_tag = self._tag is None or self._tag_entry["name"].lower() in _lowered_tags(topic)
         return has_tag and str(topic["id"]) not in self._descriptions
 
     def _has_tags(self, topic: Payload) -> bool:

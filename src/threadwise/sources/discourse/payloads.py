@@ -1,6 +1,6 @@
 """Discourse's JSON as posts, and what is kept private. Nothing here reads a file or the network."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -33,6 +33,7 @@ class Forum:
     url: str | None = None
     categories: dict[int, Category] = field(default_factory=dict)
     include_private: bool = False
+    is_public_tag: Callable[[str], bool] = lambda tag: True
 
 
 def category_entries(payload: Payload) -> dict[int, Payload]:
@@ -152,7 +153,7 @@ def _as_question(post: Post, topic: Payload, forum: Forum) -> Post:
         parent_id=None,
         accepted=None,
         title=topic.get("title") or None,
-        tags=tag_names(topic),
+        tags=list(filter(forum.is_public_tag, tag_names(topic))),
         category=category.name if category else None,
         closed=bool(topic.get("closed") or topic.get("archived")),
     )

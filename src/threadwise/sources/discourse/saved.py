@@ -4,13 +4,14 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from threadwise import progress
 from threadwise.errors import ThreadwiseError
 from threadwise.sources.discourse.payloads import Category, Forum, Payload, read_categories, to_thread
+from threadwise.sources.discourse.tags import hidden_tags
 from threadwise.sources.protocol import Batch, Cursor, Source
 from threadwise.sources.sync import MALFORMED, FetchedThread, to_batch
 
@@ -29,7 +30,15 @@ _WHOLE = re.compile(r"-?[0-9]{1,18}")
 _FILES_PER_BATCH = 1000
 _FILES_TO_LOOK_AT = 50
 _UNCHECKED = "in a category that may be restricted"
-_REMEDY = "Save the forum's /site.json beside the threads, logged in as when they were saved."
+_TAGS_FILE = "tag_groups.json"
+_CATEGORY_DOUBT = (
+    "Nothing shows whether the category is restricted for {{:,}} of the threads, which were {}. "
+    "Save the forum's /site.json beside the threads, logged in as when they were saved."
+)
+_TAG_DOUBT = (
+    "The tags of {:,} of the threads were left out, because whoever saved them was logged in, and may have "
+    f"seen tags that are only for staff. Save the forum's /{_TAGS_FILE} beside the threads."
+)
 
 
 def saved_discourse_source(path: Path, *, include_private: bool = False) -> Source | None:
@@ -55,25 +64,25 @@ class SavedThreads:
                 forum.categories.update(read_categories(_load(file)))
             except MALFORMED:
                 raise ThreadwiseError(f"{file} does not list Discourse categories. Save it again.") from None
-        # The threads whose category is not known to be public, by whether they were let in.
-        unchecked = Counter[bool]()
+        if (file := folder / _TAGS_FILE).is_file():
+            try:
+                hidden = hidden_tags(_load(file))
+            except MALFORMED:
+                raise ThreadwiseError(f"{file} does not list groups of tags. Save it again.") from None
+            forum = replace(forum, is_public_tag=lambda tag: tag not in hidden)
+        screen = _Screen(forum, knows_tags=file.is_file())
         with progress.task(f"Reading {self.path.name}", len(self.files)) as advance:
             for start in range(0, len(self.files), _FILES_PER_BATCH):
                 files = self.files[start : start + _FILES_PER_BATCH]
-                yield to_batch([thread for file in files if (thread := self._read(file, forum, unchecked))])
+                yield to_batch([thread for file in files if (thread := self._read(file, screen))])
                 advance(len(files))
-        if unchecked and not self.include_private:
-            problems = [
-                f"Nothing shows whether the category is restricted for {count:,} of the threads, which were "
-                f"{'imported' if is_kept else 'left out'}. {_REMEDY}"
-                for is_kept, count in unchecked.items()
-            ]
-            yield replace(to_batch([]), problems=problems)
+        if screen.doubts:
+            yield replace(to_batch([]), problems=[one.format(count) for one, count in screen.doubts.items()])
 
-    def _read(self, file: Path, forum: Forum, unchecked: Counter[bool]) -> FetchedThread | None:
+    def _read(self, file: Path, screen: "_Screen") -> FetchedThread | None:
         try:
             topic = _load(file)
-            return _screened(topic, forum, unchecked) if "post_stream" in topic else None
+            return screen.read(topic) if "post_stream" in topic else None
         except (*MALFORMED, RecursionError):
             problem = f"{file} is damaged or is not a Discourse thread. Save it again from /t/ID.json."
             if file == self.path:
@@ -81,19 +90,32 @@ class SavedThreads:
             return FetchedThread(file.name, whole=False, problem=problem)
 
 
-def _screened(topic: Payload, forum: Forum, unchecked: Counter[bool]) -> FetchedThread:
-    """A thread does not say whether its category is restricted, but what a visitor could save is public."""
-    number, logged_in = topic.get("category_id"), _was_logged_in(topic)
-    if number is None or number in forum.categories or logged_in is False:
-        return to_thread(topic, forum)
-    # A list of categories that was saved by a visitor lacks just the restricted ones.
-    is_suspect = bool(logged_in or forum.categories)
-    unchecked[not is_suspect] += 1
-    category = Category.unnamed(number)._replace(restricted=is_suspect)
-    thread = to_thread(topic, replace(forum, categories={number: category}))
-    if is_suspect and not forum.include_private:
-        return FetchedThread(thread.id, skipped=Counter({_UNCHECKED: thread.skipped.total()}), whole=False)
-    return thread
+@dataclass
+class _Screen:
+    """A thread does not say whether its category and tags are public, but all that a visitor sees is."""
+
+    forum: Forum
+    knows_tags: bool
+    # How many threads each note is about.
+    doubts: Counter[str] = field(default_factory=Counter)
+
+    def read(self, topic: Payload) -> FetchedThread:
+        forum, number, logged_in = self.forum, topic.get("category_id"), _was_logged_in(topic)
+        if logged_in and topic.get("tags") and not self.knows_tags:
+            self.doubts[_TAG_DOUBT] += 1
+            topic = {**topic, "tags": []}
+        if number is None or number in forum.categories or logged_in is False:
+            return to_thread(topic, forum)
+        # A list of categories that was saved by a visitor lacks just the restricted ones.
+        is_suspect = bool(logged_in or forum.categories)
+        category = Category.unnamed(number)._replace(restricted=is_suspect)
+        thread = to_thread(topic, replace(forum, categories={number: category}))
+        if forum.include_private:
+            return thread
+        self.doubts[_CATEGORY_DOUBT.format("left out" if is_suspect else "imported")] += 1
+        if is_suspect:
+            thread = FetchedThread(thread.id, [], Counter({_UNCHECKED: thread.skipped.total()}), whole=False)
+        return thread
 
 
 def _was_logged_in(topic: Payload) -> bool | None:

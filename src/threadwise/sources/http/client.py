@@ -64,6 +64,12 @@ class Client:
             )
         self._keys[target.scheme, target.netloc] = headers, query_key
 
+    def anonymous(self) -> "Client":
+        """One that keeps the same pace, and sends no key or cookie of this one's."""
+        other = Client(timeout=self._timeout)
+        other.pace = self.pace
+        return other
+
     def get(
         self,
         url: str,

@@ -185,7 +185,9 @@ class _Sync:
         if self._fetched:
             yield self._batch()
         suspensions = self._survey.suspensions()
-        yield replace(self._batch(), suspensions=suspensions, has_recent=has_recent)
+        yield replace(
+            self._batch(), suspensions=suspensions, problems=self._survey.problems(), has_recent=has_recent
+        )
 
     def _batch(self) -> Batch:
         fetched, self._fetched = self._fetched, []

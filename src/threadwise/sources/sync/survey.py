@@ -20,3 +20,4 @@ class Survey(NamedTuple):
     bulk: Bulk | None = None
     # Asked once the posts are in.
     suspensions: Callable[[], Suspensions | None] = lambda: None
+    problems: Callable[[], list[str]] = list

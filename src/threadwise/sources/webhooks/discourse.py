@@ -1,6 +1,6 @@
 """Discourse's post, topic and solved events."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 
@@ -18,6 +18,7 @@ from threadwise.sources.discourse.payloads import (
     topic_of,
     why_thread_is_left_out,
 )
+from threadwise.sources.discourse.tags import Tags
 from threadwise.sources.http import Client, FetchError
 from threadwise.sources.sync import readable
 from threadwise.sources.webhooks.events import DELETED, Event, Removal, Write, subject_of
@@ -61,6 +62,11 @@ def is_unlisted(address: Address, number: int) -> bool:
             if is_withheld(error):
                 return False
             raise
+
+
+def public_tags(address: Address, tags: Sequence[str]) -> list[str]:
+    with _asking(address) as connection:
+        return list(filter(Tags(connection).is_public, tags))
 
 
 @contextmanager
