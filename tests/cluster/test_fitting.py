@@ -20,9 +20,8 @@ from threadwise import Community, ThreadwiseError, progress
 from threadwise.cluster import connection
 from threadwise.cluster.worker_shard import Changes
 from threadwise.sources.sample import sample_posts
-from threadwise.store import checkpoints
+from threadwise.store import checkpoints, kept_words
 from threadwise.store.database import Store
-from threadwise.topics import corpus
 from threadwise.topics.kernels.bag_terms import Counts
 
 distributed = pytest.importorskip("distributed", reason="needs the cluster extra")
@@ -81,9 +80,10 @@ def local(tmp_path_factory):
 def community(local, tmp_path, monkeypatch):
     """A copy of `local` that has another model, and whose text is read in many batches."""
     shutil.copytree(local.folder, tmp_path / "copy")
-    monkeypatch.setattr(corpus, "BATCH_TEXTS", 100)
+    monkeypatch.setattr(kept_words, "POSITIONS_A_FILE", 100)
     copy = Community(tmp_path / "copy")
     copy.fit(topics=2)
+    shutil.rmtree(copy.folder / "words")
     return copy
 
 

@@ -154,9 +154,12 @@ def test_a_refit_keeps_the_options_but_lets_the_topics_grow(tmp_path):
 
 def test_a_large_community_is_fitted_alike_from_batches_of_text(own_sample, sample, monkeypatch):
     monkeypatch.setattr("threadwise.derived.fit.MOST_BODIES", 500)
-    monkeypatch.setattr("threadwise.topics.corpus.BATCH_TEXTS", 700)
+    monkeypatch.setattr("threadwise.store.kept_words.POSITIONS_A_FILE", 700)
+    monkeypatch.setattr("threadwise.text.spool.MOST_HELD_BYTES", 5_000)
+    monkeypatch.setattr("threadwise.topics.kernels.runs.POSTS_AT_ONCE", 400)
+    monkeypatch.setattr("threadwise.topics.kernels.stacking._ITEMS_AT_ONCE", 9_000)
     monkeypatch.setattr("threadwise.text.bags._RUN", 300)
-    own_sample.fit(topics=8)
+    own_sample.fit(topics=8, fresh=True)
     assert own_sample.distribution("topic-word").equals(sample.distribution("topic-word"))
 
 

@@ -1,18 +1,29 @@
 from collections import Counter
+from datetime import datetime
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from threadwise.posts import Post, in_threads, to_table
 from threadwise.text.bags import Bags
 from threadwise.text.markup import own_text
 from threadwise.text.tokens import words
 from threadwise.text.vocabulary import Vocabulary
+from threadwise.topics.corpus import Corpus
+
+
+def learn(texts):
+    posts = [
+        Post(str(number), None, None, datetime(2025, 1, 1), body=text) for number, text in enumerate(texts)
+    ]
+    corpus = Corpus.learn(in_threads(to_table(posts)))
+    return corpus.encoder.vocabulary, corpus.words
 
 
 def learned(*texts):
-    vocabulary, bags = Vocabulary.learn(texts)
+    vocabulary, bags = learn(texts)
     return vocabulary, [sorted(vocabulary.words[word] for word in bags[text]) for text in range(len(texts))]
 
 
@@ -70,7 +81,7 @@ def test_stop_words_follow_the_language(text, language, kept, dropped):
 
 @given(st.lists(st.text("abcé 语言.+#'\n", max_size=30), max_size=6))
 def test_encoding_repeats_learning_after_a_save(texts):
-    vocabulary, bags = Vocabulary.learn(texts)
+    vocabulary, bags = learn(texts)
     again = Vocabulary.from_state(vocabulary.to_state()).encode(texts)
     assert np.array_equal(again.starts, bags.starts)
     assert np.array_equal(again.items, bags.items)
@@ -90,7 +101,7 @@ def test_bags_count_as_counters_do(lists):
 
 
 def test_korean_words_lose_their_particles_and_keep_their_own_ends():
-    vocabulary, _ = Vocabulary.learn(
+    vocabulary, _ = learn(
         ["프린터가 디스플레이의 속도를 설정합니다", "고양이가 고양이 결과는 Python에서 있나요"]
     )
     assert set(vocabulary.words) == {"프린터", "디스플레이", "속도", "설정", "고양이", "결과", "python"}
@@ -102,7 +113,7 @@ def test_a_stored_vocabulary_with_particles_still_knows_its_words():
 
 
 def test_japanese_nouns_in_hiragana_are_words_and_grammar_is_not():
-    vocabulary, _ = Vocabulary.learn(
+    vocabulary, _ = learn(
         ["いちごとりんごについてです。どうすればよいですか。", "じゃがいもやにんじんがほしい"]
     )
     assert set(vocabulary.words) == {"いちご", "りんご", "じゃがいも", "にんじん"}

@@ -14,6 +14,7 @@ from threadwise.cluster.worker_shard import Changes, StaleShardError, WorkerShar
 from threadwise.cluster.workers import WORKER_SECONDS, ready_workers
 from threadwise.errors import ThreadwiseError
 from threadwise.retrying import retried
+from threadwise.text.spool import let_go
 from threadwise.topics.chain import Executor, Moves
 from threadwise.topics.ttea_chain import TteaChain
 
@@ -23,6 +24,7 @@ Made = TypeVar("Made")
 # How a lost worker shows, whether it held an input, ran a task or was being sent something.
 _LOST = (CancelledError, KilledWorker, OSError, StaleShardError)
 _ATTEMPTS = 5
+_SHARDS_AT_ONCE = 16
 # Seconds between looks at whether the workers are still there.
 _PATIENCE = 5
 
@@ -75,6 +77,7 @@ class DaskMachines:
                         chain.shard(int(run[0, 0]), int(run[-1, 1])), chain.counts, chain.sweeps - 1
                     )
                     dealt.append((worker, self._send(shard, [worker])))
+                    let_go(chain.bags.items)
 
         def sweep(key: np.uint64) -> list[Moves]:
             changes = Changes.since(sent, chain.counts)
@@ -95,11 +98,14 @@ class DaskMachines:
             ]
             return [self._result(task) for task in tasks]
 
-        def execute(key: np.uint64) -> list[Moves]:
-            made = self._retried(partial(sweep, key), first=None if dealt else deal, then=deal)
-            for moves in made:
-                chain.topics[moves[:, 0]] = moves[:, 2]
-            return made
+        def execute(key: np.uint64) -> Iterator[Moves]:
+            """A few shards' moves at a time, since counting them reads those posts' words."""
+            moves = np.concatenate(self._retried(partial(sweep, key), None if dealt else deal, then=deal))
+            chain.topics[moves[:, 0]] = moves[:, 2]
+            firsts = [first for first, _ in chain.shards[::_SHARDS_AT_ONCE]]
+            for some in np.split(moves, moves[:, 0].searchsorted(firsts)):
+                yield some
+                let_go(chain.bags.items)
 
         yield execute
 

@@ -1,5 +1,6 @@
 """One fit in progress: what it was asked for, the posts that it reads, and what it has made so far."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, Self
@@ -14,9 +15,10 @@ from threadwise.store.lineage import Lineage
 from threadwise.topics.corpus import Corpus
 from threadwise.topics.settings import TopicSettings
 
-# A larger community's text is read a batch at a time.
+# Of a larger community, models of replies learn from the newest and the labelled threads.
 MOST_BODIES = 200_000
 _BULKY = ("body", "url", "author_name")
+_OF_THE_STORE = ("site", "position", "changed")
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,8 @@ class Fit:
     cluster: str | None = None
     # What the topics go on from, unless they start over.
     lineage: Lineage | None = None
+    # Gives a kind as the last fit left it, with the changes since. None if all are to be trained again.
+    caught_up: Callable[[Any], Any] | None = None
     made: dict[str, Any] = field(default_factory=dict)
     # What the user should know of each model.
     notes: list[str] = field(default_factory=list)
@@ -70,11 +74,11 @@ class Fit:
 
     @cached_property
     def posts(self) -> pl.DataFrame:
-        """Those in the window, from `in_threads`. A large community's come without their text."""
+        """Those in the window, from `in_threads`, without their bodies."""
         newest = self.store.require_newest()
-        is_small = self.store.posts(["created"]).height <= MOST_BODIES
-        columns = [name for name in [*SCHEMA, "site"] if is_small or name not in _BULKY]
-        posts = in_threads(self.store.posts(columns))
+        posts = in_threads(
+            self.store.posts([*(name for name in SCHEMA if name not in _BULKY), *_OF_THE_STORE])
+        )
         if posts.is_empty():
             raise ThreadwiseError("Every post is a reply to a missing question. Import the questions too.")
         chosen = posts.filter(self.options.window)
@@ -86,10 +90,8 @@ class Fit:
 
     @cached_property
     def posts_with_text(self) -> pl.DataFrame:
-        """`posts` or, of a large community, only the labelled threads and the newest."""
+        """`posts` with their bodies. Of a large community, only the labelled threads and the newest."""
         posts = self.posts
-        if "body" in posts.columns:
-            return posts
         newest = pl.col("asked") >= posts["posted"][-min(MOST_BODIES, posts.height)]
         chosen = posts.filter(newest | pl.col("is_answer").is_not_null().any().over("thread"))
         return chosen.join(self.store.get(chosen["id"], ["id", *_BULKY]), on="id", maintain_order="left")

@@ -110,13 +110,17 @@ class Registry:
                         "kept. Run it again."
                     )
                 finish()
-                self.store.catalogue.remove(kind.name for kind in self._resting_on(kinds))
+                self.store.catalogue.remove(kind.name for kind in self.resting_on(kinds))
                 for kind in kinds:
                     if (value := kind.made_in(fit)) is not None:
                         self._save(kind, value, fit.start.last_change)
         finally:
             with suppress(OSError, ThreadwiseError):
                 self._sweep(self.store.catalogue.generation().epoch != fit.start.epoch)
+
+    def resting_on(self, kinds: Sequence[Kind[Any]]) -> list[Kind[Any]]:
+        """These kinds and those that need them, in the order in which they are fitted."""
+        return [kind for kind in self.kinds if {kind, *kind.needs} & set(kinds)]
 
     def erase(self) -> None:
         """After the store has erased a user or been restored, leave nothing that was derived before."""
@@ -185,9 +189,6 @@ class Registry:
             _delete(path for path in self._folder.glob("*.safetensors*") if path.name not in used)
         for kind in self.kinds if is_erasing else ():
             kind.erase(self.store)
-
-    def _resting_on(self, kinds: Sequence[Kind[Any]]) -> list[Kind[Any]]:
-        return [kind for kind in self.kinds if {kind, *kind.needs} & set(kinds)]
 
 
 def _basis(kind: Kind[Any], generation: Generation) -> Hashable:

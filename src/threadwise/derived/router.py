@@ -19,13 +19,16 @@ class _Router(Kind[LiveRouter]):
     is_model = True
 
     def fit(self, fit: Fit) -> LiveRouter:
+        if kept := _kept(fit):
+            fit.notes.append("Routing took in the new posts. They are too few to learn from again.")
+            return kept
         from threadwise.routing.live.training import remembered, train_router
 
         assert fit.corpus is not None, "the topics are fitted first"
         # Letting go of what the router will not remember makes room for it.
         fit.posts, fit.corpus = remembered(fit.posts, fit.corpus)
         fit.posts_with_text = fit.posts.clear()
-        turns = TURNS_TABLE.made_in(fit).rows
+        turns = (fit.made.get(TURNS_TABLE.name) or TURNS_TABLE.fit(fit)).rows
         router = train_router(with_known_answers(fit.posts, turns), TOPICS.made_in(fit).model, fit.corpus)
         # `--until` limits what the ranker learns from, but later posts count as any new post does.
         later = fit.posts["posted"][-1] + timedelta(milliseconds=1)
@@ -53,6 +56,19 @@ class _Router(Kind[LiveRouter]):
 
 
 ROUTER = _Router()
+
+
+def _kept(fit: Fit) -> LiveRouter | None:
+    """The last fit's router, if its topics' numbers still mean the same."""
+    model, last = TOPICS.made_in(fit).model, fit.lineage
+    if not (fit.caught_up and last and model.is_continued):
+        return None
+    if (model.topic_count, model.retired) != (last.numbers, last.retired):
+        return None
+    router: LiveRouter = fit.caught_up(ROUTER)
+    # Another fit may have ended meanwhile.
+    is_same = fit.store.catalogue.generation().entries.get(ROUTER.name) == fit.start.entries.get(ROUTER.name)
+    return router if is_same else None
 
 
 def _observe(router: LiveRouter, threads: pl.DataFrame, changed: list[str], deleted: list[str]) -> None:

@@ -57,10 +57,7 @@ class _Turns(ThreadTable):
         """Of the threads that the router will remember."""
         from threadwise.routing.live.training import MOST_POSTS
 
-        posts = fit.posts
-        if "body" in posts.columns and not fit.options.until:
-            return ThreadRows(judged_in_fit(fit, posts))
-        newest = posts.tail(MOST_POSTS).filter(~pl.col("site").is_in(fit.store.sites.answers_only()))
+        newest = fit.posts.tail(MOST_POSTS).filter(~pl.col("site").is_in(fit.store.sites.answers_only()))
         threads = newest.select(pl.col("thread").unique(maintain_order=True))
         parts = [self.schema.to_frame()]
         with progress.task(self.doing, threads.height) as advance:

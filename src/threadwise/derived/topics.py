@@ -7,12 +7,14 @@ import polars as pl
 
 from threadwise.derived.fit import Fit, FitOptions
 from threadwise.derived.kind import Derived, Kind
+from threadwise.derived.words import sections_of
 from threadwise.errors import ThreadwiseError
 from threadwise.posts import in_threads
 from threadwise.release import build
 from threadwise.state import State
 from threadwise.store import checkpoints
 from threadwise.store.database import Changes, Store
+from threadwise.store.kept_words import KeptWords
 from threadwise.topics.arranging import arranged
 from threadwise.topics.corpus import Corpus
 from threadwise.topics.model import TopicModel
@@ -53,22 +55,14 @@ class _Topics(Kind[FittedTopics]):
         if fit.cluster is not None and options.settings.preset == "paper":
             raise ThreadwiseError("The paper's sampler is sequential, so it cannot use --cluster.")
 
-        def texts(ids: pl.Series) -> pl.DataFrame:
-            return ids.to_frame().join(
-                store.get(ids, ["id", "title", "body"]), on="id", maintain_order="left"
-            )
-
         with connect(fit.cluster) as machines:
             with store.snapshot():
                 earlier = _earlier(fit)
                 earlier_fit = earlier and (store.settings.last_fit(), sorted(earlier.pinned))
                 identity = repr(
-                    (build(), fit.start.epoch, store.last_change(), options.to_json(), earlier_fit)
+                    (build(), fit.start.epoch, fit.start.last_change, options.to_json(), earlier_fit)
                 )
-                has_text = "body" in fit.posts.columns
-                fit.corpus = Corpus.learn(
-                    fit.posts, None if has_text else texts, machines.map if machines else map
-                )
+            fit.corpus = Corpus.learn(fit.posts, sections_of(fit, machines), store.folder)
             progress = checkpoints.CheckpointFile(store.folder, identity)
             model = fit_topics(
                 fit.corpus,
@@ -107,6 +101,7 @@ class _Topics(Kind[FittedTopics]):
 
     def erase(self, store: Store) -> None:
         checkpoints.discard(store.folder)
+        KeptWords(store.folder).keep_only(())
 
 
 TOPICS = _Topics()

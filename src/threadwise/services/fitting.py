@@ -9,6 +9,7 @@ from threadwise.derived.registry import Registry
 from threadwise.derived.replies import RANKER, REPLY_MODELS
 from threadwise.derived.router import ROUTER
 from threadwise.derived.topics import TOPICS
+from threadwise.derived.training import Training
 from threadwise.derived.vectors import fetch_for
 from threadwise.errors import NotFittedError, ThreadwiseError
 from threadwise.posts import TimeLike
@@ -139,6 +140,10 @@ class Fitting:
             began_after = settings.last_fit()
             fit = self._start(options or FitOptions.from_json(settings.fit_options()), threads, cluster)
             fit.lineage = None if is_fresh else lineage_for(store, fit.options)
+            training = Training(fit, self._derived)
+        if not training.is_whole:
+            # A registry of its own, so that no reader changes what this fit is saving.
+            fit.caught_up = Registry(store, self._derived.kinds).get
         if options:
             fetch_for(fit)
         number_names(store, self._derived)
@@ -148,8 +153,9 @@ class Fitting:
                 raise OvertakenError("Another fit ended while this one ran, and was kept in its place.")
             ends.append(hand_on(fit, began_after, is_fresh))
             settings.set_fit_options(fit.options.to_json())
+            training.record()
 
-        self._derived.fit(fit, self._derived.kinds, finish)
+        self._derived.fit(fit, training.kinds, finish)
         checkpoints.discard(self._store.folder)
         model = TOPICS.made_in(fit).model
         words = model.encoder.vocabulary

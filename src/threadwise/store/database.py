@@ -19,6 +19,7 @@ from threadwise.store.changes import delete_posts, last_change, next_change
 from threadwise.store.connections import Connections
 from threadwise.store.decisions import Decisions
 from threadwise.store.erasures import Erasures
+from threadwise.store.kept_words import KeptWords
 from threadwise.store.links import GivenLinks
 from threadwise.store.merging import Merge, Tally
 from threadwise.store.outbox import Outbox
@@ -186,6 +187,11 @@ class Store:
         """Those of these posts that are not public, and so may be named in nothing that is sent."""
         return self._database.column(f"SELECT id FROM posts WHERE id {AMONG} AND private", as_json(ids))
 
+    def texts(self, positions: pl.Series) -> pl.DataFrame:
+        """A row with `title` and `body` for each of these places in the store, even if its post has gone."""
+        found = self._frame(["position", "title", "body"], f"position {AMONG}", [as_json(positions)])
+        return positions.to_frame("position").join(found, on="position", how="left", maintain_order="left")
+
     def thread_id(self, post: str) -> str | None:
         """The id of this question, or of this reply's."""
         query = f"SELECT ifnull(parent_id, id) FROM posts WHERE id {AMONG}"
@@ -241,6 +247,7 @@ class Store:
         ids, database = list(ids), self._database
         with database.transaction():
             if for_good:
+                KeptWords(self.folder).discard(self.get(ids, ["position"])["position"])
                 statement = f"INSERT OR IGNORE INTO deleted_posts SELECT id FROM posts WHERE id {AMONG}"
                 database.execute(statement, as_json(ids))
             if deleted := delete_posts(database, ids, last_change(database) + 1):
@@ -250,6 +257,9 @@ class Store:
     def deleted_among(self, ids: Iterable[str]) -> list[str]:
         """Those of these posts that were deleted for good."""
         return self._database.column(f"SELECT id FROM deleted_posts WHERE id {AMONG}", as_json(ids))
+
+    def count_deleted_for_good(self) -> int:
+        return int(self._database.value("SELECT count(*) FROM deleted_posts"))
 
     def allow_back(self, ids: Iterable[str]) -> None:
         self._database.execute(f"DELETE FROM deleted_posts WHERE id {AMONG}", as_json(ids))

@@ -25,6 +25,8 @@ SITE = "ifnull(site, (SELECT min(number) FROM sites))"
 BODY = "(SELECT body FROM bodies WHERE bodies.position = posts.position)"
 # The posts table as readers see it.
 SHOWN = {name: name for name in COLUMNS} | {
+    "position": "position",
+    "changed": "changed",
     "site": SITE,
     "body": BODY,
     "is_answer": "coalesce((SELECT is_answer FROM labels WHERE labels.id = posts.id), is_answer)",

@@ -160,6 +160,8 @@ CREATE TABLE topic_lineage (
 );
 CREATE TABLE fit_options (options TEXT NOT NULL, fit TEXT NOT NULL);
 CREATE TABLE sign_outs (session TEXT PRIMARY KEY, until INTEGER NOT NULL) WITHOUT ROWID;
+-- What the models that a refit may keep were trained on.
+CREATE TABLE training (record TEXT NOT NULL);
 CREATE TABLE backtests (name TEXT PRIMARY KEY, result TEXT NOT NULL);
 
 CREATE TABLE webhook_subjects (subject TEXT PRIMARY KEY, seen TEXT, gone TEXT) WITHOUT ROWID;

@@ -47,6 +47,15 @@ class Settings:
             row = json.dumps(options), secrets.token_hex(8)
             self._database.execute("INSERT INTO fit_options VALUES (?, ?)", *row)
 
+    def training(self) -> dict[str, Any] | None:
+        record: dict[str, Any] | None = json.loads(
+            self._database.value("SELECT record FROM training") or "null"
+        )
+        return record
+
+    def set_training(self, record: dict[str, Any]) -> None:
+        self._database.execute("REPLACE INTO training (rowid, record) VALUES (1, ?)", json.dumps(record))
+
     def backtest(self, name: str) -> Any:
         return json.loads(self._database.value("SELECT result FROM backtests WHERE name = ?", name) or "null")
 

@@ -7,10 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from threadwise.text.spool import let_go
+
 Ids = NDArray[np.integer[Any]]
 
 # Working arrays are several times the size of the items, so a large community is taken in runs of bags.
 _RUN = 100_000
+# Bags that lie far apart in a file each bring their surroundings into memory.
+_TAKEN_AT_ONCE = 4_000
 
 
 @dataclass(frozen=True)
@@ -39,14 +43,6 @@ class Bags:
             np.concatenate([nothing, *(part.items for part in parts)]),
         )
 
-    @classmethod
-    def union(cls, parts: Sequence["Bags"]) -> "Bags":
-        """Bag by bag, the items of all of these."""
-        owners, items = (
-            np.concatenate(some) for some in zip(*((p.owners, p.items) for p in parts), strict=True)
-        )
-        return cls.from_pairs(owners, items, len(parts[0]))
-
     def __len__(self) -> int:
         return len(self.starts) - 1
 
@@ -66,6 +62,7 @@ class Bags:
         for first in range(0, len(self), _RUN):
             starts = self.starts[first : first + _RUN + 1]
             yield Bags(starts - starts[0], self.items[starts[0] : starts[-1]])
+            let_go(self.items)
 
     def uses(self, alphabet: int) -> NDArray[np.int64]:
         """How often each item occurs, in all the bags together."""
@@ -82,15 +79,14 @@ class Bags:
         return table.reshape(alphabet, count)
 
     def take(self, bags: Ids) -> "Bags":
-        if len(bags) > _RUN:
-            return Bags.concatenate(
-                [self.take(bags[first : first + _RUN]) for first in range(0, len(bags), _RUN)]
-            )
-        lengths = self.starts[bags + 1] - self.starts[bags]
-        starts = starts_of(lengths)
-        return Bags(
-            starts, self.items[np.repeat(self.starts[bags] - starts[:-1], lengths) + np.arange(starts[-1])]
-        )
+        starts = starts_of(self.starts[bags + 1] - self.starts[bags])
+        items = np.empty(starts[-1], self.items.dtype)
+        for first in range(0, len(bags), _TAKEN_AT_ONCE):
+            edges = starts[first : first + _TAKEN_AT_ONCE + 1]
+            shifts = np.repeat(self.starts[bags[first : first + _TAKEN_AT_ONCE]] - edges[:-1], np.diff(edges))
+            items[edges[0] : edges[-1]] = self.items[shifts + np.arange(edges[0], edges[-1])]
+            let_go(self.items)
+        return Bags(starts, items)
 
     def only(self, kept: NDArray[np.bool_]) -> "Bags":
         """The same bags with only these of `items`."""

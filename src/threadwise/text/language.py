@@ -42,7 +42,7 @@ def stop_words(language: str) -> frozenset[str]:
 
 def stems(words: list[str], language: str) -> list[str]:
     """Snowball stems where the language has a stemmer. Korean words lose their particles in any language."""
-    words = [korean.stem(word) if korean.is_korean(word) else word for word in words]
+    words = [word if word.isascii() or not korean.is_korean(word) else korean.stem(word) for word in words]
     try:
         stemmer = Stemmer.Stemmer(language, 0)
     except KeyError:

@@ -11,6 +11,8 @@ KATAKANA = "\u30a1-\u30fa\u30fc"
 OTHER_UNSPACED = "\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3"
 # `\w` leaves out the combining marks that Indic scripts, Hebrew and Arabic spell with.
 MARKS = "\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u0900-\u0963\u0971-\u0dff"
+# The only ASCII characters besides letters and digits that bear on where a word starts or ends.
+JOINERS = "_'#+."
 _ENDINGS = "js|net|io|py|ts"
 
 
@@ -21,7 +23,7 @@ def _word_pattern(letter: str) -> re.Pattern[str]:
 
 _ASCII_WORD = _word_pattern("[a-z0-9]")
 _ANY_WORD = _word_pattern(rf"(?:[^\W_]|[{MARKS}])")
-_JOINER = re.compile(rf"[_'#+.](?:(?<!\.)|{_ENDINGS})")
+_JOINER = re.compile(rf"[{JOINERS}](?:(?<!\.)|{_ENDINGS})")
 _ONLY_WORDS = {code: code if chr(code).isalnum() else " " for code in range(128)}
 _TYPOGRAPHY = re.compile("[“”‘–—•→]")
 _UNSPACED = re.compile(rf"([{HAN}{OTHER_UNSPACED}]+)|([{KATAKANA}]+|[{HIRAGANA}]+)")
@@ -29,7 +31,10 @@ _UNSPACED = re.compile(rf"([{HAN}{OTHER_UNSPACED}]+)|([{KATAKANA}]+|[{HIRAGANA}]
 
 def words(text: str) -> list[str]:
     """Words in order. `c++`, `c#`, `.net` and `node.js` stay whole; Chinese becomes overlapping pairs."""
-    if not text.isascii():
+    if text.isascii():
+        if text.isalnum():
+            return [text.lower()]
+    else:
         text = unicodedata.normalize("NFKC", text).replace("’", "'").replace("İ", "i")
         text = _TYPOGRAPHY.sub(" ", text)
         if not text.isascii():

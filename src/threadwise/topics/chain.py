@@ -1,7 +1,7 @@
 """A Gibbs chain with one topic a post: its state, how a sweep is shared out, and when to stop."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import pairwise
@@ -12,15 +12,17 @@ from scipy.special import gammaln
 
 from threadwise import progress
 from threadwise.text.bags import Ids
+from threadwise.text.spool import let_go
 from threadwise.topics.kernels.bag_terms import Counts, PostBags, apply_moves, count_posts
 from threadwise.topics.kernels.draws import sweep_key
+from threadwise.topics.kernels.runs import runs_of
 from threadwise.topics.settings import TopicSettings
 
 Moves = NDArray[np.int32]
 # A model's kernel: (bags, counts, topics, first post, stop, key, at_once) to the moves that it made.
 Redraw = Callable[[PostBags, Counts, NDArray[np.int32], int, int, np.uint64, bool], Moves]
 # Runs a sweep of every shard under this key, wherever they are kept, and gives their moves.
-Executor = Callable[[np.uint64], list[Moves]]
+Executor = Callable[[np.uint64], Iterable[Moves]]
 
 _SHARD_ITEMS = 250_000
 _MOST_SHARDS = 256
@@ -39,7 +41,9 @@ class Chain:
         self.topics = topics.astype(np.int32)
         self.shards = _shards(bags, users)
         self.sweeps = 0
-        count_posts(bags, counts, self.topics)
+        for run in runs_of(len(topics)):
+            count_posts(PostBags(bags.starts[run], bags.items), counts, self.topics[run])
+            let_go(bags.items)
 
     def run(self, settings: TopicSettings, threads: int | None = None) -> None:
         with self.threads(threads) as executor:

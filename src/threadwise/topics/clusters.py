@@ -6,14 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from threadwise.topics.corpus import Corpus
+from threadwise.text.bags import Bags
+from threadwise.topics.corpus import Corpus, first_rows
+from threadwise.topics.kernels.compiler import kernel
+from threadwise.topics.kernels.runs import in_runs
 
 Clusters = NDArray[np.int64]
 # (words then tags, clusters): the sum of each cluster's vectors.
 Centres = NDArray[np.float32]
 
 MOST_THREADS = 30_000
-_CHUNK_POSTS = 100_000
 
 
 @dataclass(frozen=True)
@@ -35,18 +37,78 @@ class ThreadSample:
 
     def nearest(self, centres: Centres, wanted: NDArray[np.bool_]) -> Clusters:
         """The cluster of each `wanted` thread, whether or not it is in the sample."""
-        lengths = np.linalg.norm(centres, axis=0)
-        directions, found = centres / lengths.clip(1e-9), [np.empty(0, np.int64)]
-        chunks = np.cumsum(np.bincount(self.threads) * wanted) // _CHUNK_POSTS
-        for chunk in np.unique(chunks[wanted]):
-            counts = _thread_counts(self.corpus, self.threads, wanted & (chunks == chunk))
-            found.append((_unit_vectors(counts, self.idf) @ directions - (lengths == 0)).argmax(axis=1))
-        return np.concatenate(found)
+        lengths, corpus = np.linalg.norm(centres, axis=0), self.corpus
+        directions = np.ascontiguousarray(centres / lengths.clip(1e-9) * self.idf[:, None], np.float32)
+        bags = corpus.words.starts, corpus.words.items, corpus.tags.starts, corpus.tags.items
+        # Oldest first, so that each run reads one part of the words.
+        posts, firsts = np.flatnonzero(wanted[self.threads]), first_rows(self.threads)
+        keys = np.sort(firsts[self.threads[posts]] << 32 | posts)
+        starts, posts = np.flatnonzero(np.diff(keys >> 32, prepend=-1, append=-1)), keys & 0xFFFFFFFF
+
+        def nearest_in(run: slice) -> Clusters:
+            some = starts[run.start : run.stop + 1]
+            return _nearest(some, posts, *bags, len(corpus.encoder.vocabulary), directions, lengths > 0)
+
+        found = np.zeros(len(wanted), np.int64)
+        if len(posts):
+            parts = list(in_runs(nearest_in, len(starts) - 1, corpus.words.items))
+            found[self.threads[posts[starts[:-1]]]] = np.concatenate(parts)
+        return found[wanted]
+
+
+@kernel
+def _nearest(
+    starts: NDArray[np.int64],
+    posts: NDArray[np.int64],
+    word_starts: NDArray[np.int64],
+    words: NDArray[np.int32],
+    tag_starts: NDArray[np.int64],
+    tags: NDArray[np.int32],
+    first_tag: int,
+    directions: Centres,
+    is_used: NDArray[np.bool_],
+) -> Clusters:
+    """For each thread, whose `posts` begin at `starts`, the used direction that its terms lie most along."""
+    found, along = np.zeros(len(starts) - 1, np.int64), np.empty(directions.shape[1], np.float32)
+    counts, terms = np.zeros(len(directions), np.int32), np.empty(len(directions) + 1, np.int64)
+    for thread in range(len(found)):
+        size = 0
+        for post in posts[starts[thread] : starts[thread + 1]]:
+            for edges, items, shift in ((word_starts, words, 0), (tag_starts, tags, first_tag)):
+                for place in range(edges[post], edges[post + 1]):
+                    terms[size] = term = items[place] + shift
+                    size += counts[term] == 0
+                    counts[term] += 1
+        along.fill(0)
+        for term in terms[:size]:
+            weight = np.float32(1 + np.log(counts[term]) if counts[term] > 1 else 1)
+            for cluster in range(len(along)):
+                along[cluster] += weight * directions[term, cluster]
+            counts[term] = 0
+        best = -1.0
+        for cluster in range(len(along)):
+            if is_used[cluster] and along[cluster] > best:
+                found[thread], best = cluster, along[cluster]
+    return found
 
 
 def centres_of(vectors: csr_array, clusters: Clusters, count: int) -> Centres:
-    cells = vectors.indices * np.int64(count) + np.repeat(clusters, np.diff(vectors.indptr))
-    return np.bincount(cells, vectors.data, vectors.shape[1] * count).astype(np.float32).reshape(-1, count)
+    sums = np.zeros((count, vectors.shape[1]))
+    _add_rows(vectors.indptr, vectors.indices, vectors.data, clusters, sums)
+    return sums.T.astype(np.float32, order="C")
+
+
+@kernel
+def _add_rows(
+    starts: NDArray[np.int32],
+    columns: NDArray[np.int32],
+    values: NDArray[np.float32],
+    clusters: Clusters,
+    sums: NDArray[np.float64],
+) -> None:
+    for row in range(len(clusters)):
+        for place in range(starts[row], starts[row + 1]):
+            sums[clusters[row], columns[place]] += values[place]
 
 
 def likeness_to(vectors: csr_array, centres: Centres, clusters: Clusters) -> NDArray[np.float32]:
@@ -99,12 +161,12 @@ def _thread_counts(corpus: Corpus, threads: NDArray[np.int32], chosen: NDArray[n
     rows = (np.cumsum(chosen, dtype=np.int32) - 1)[threads[posts]]
     words, tags = corpus.words.take(posts), corpus.tags.take(posts)
     first_tag = len(corpus.encoder.vocabulary)
-    places = (
-        rows[np.concatenate([words.owners, tags.owners])],
-        np.concatenate([words.items, tags.items + first_tag]),
-    )
+    owners = rows[np.concatenate([words.owners, tags.owners])]
     shape = int(chosen.sum()), first_tag + len(corpus.encoder.tags)
-    return csr_array((np.ones(len(places[0]), np.float32), places), shape)
+    terms, counts = Bags.from_pairs(
+        owners, np.concatenate([words.items, tags.items + first_tag]), shape[0]
+    ).distinct()
+    return csr_array((counts.astype(np.float32), terms.items, terms.starts.astype(np.int32)), shape)
 
 
 def _unit_vectors(counts: csr_array, idf: NDArray[np.float32]) -> csr_array:

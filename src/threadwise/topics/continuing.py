@@ -6,12 +6,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy.optimize import linear_sum_assignment
 
 from threadwise.posts import IS_QUESTION
 from threadwise.topics.births import LEAST_THREADS, new_subject
 from threadwise.topics.clusters import MOST_THREADS, ThreadSample, centres_of, halved, merging_losses
-from threadwise.topics.corpus import Corpus
+from threadwise.topics.corpus import Corpus, first_rows
 from threadwise.topics.settings import MOST_TOPICS
 from threadwise.topics.start import clustered_topics
 
@@ -82,6 +81,8 @@ def continued_start(
 
 def _outgrown(corpus: Corpus, start: Start, numbers: int, wanted: int, random: np.random.Generator) -> Start:
     """Where most posts are new, they are clustered afresh, and a cluster joins the topic that it overlaps."""
+    from scipy.optimize import linear_sum_assignment
+
     clusters, known = clustered_topics(corpus, wanted, random), start.anchored
     shared = np.zeros((wanted, numbers))
     np.add.at(shared, (clusters[known], start.topics[known]), 1)
@@ -110,11 +111,12 @@ class _Threads:
         self._start, self._earlier, self._random = start, earlier, random
         threads, known = corpus.numbers("thread"), np.flatnonzero(start.anchored)
         clusters = np.full(threads.max() + 1, -1)
-        old, firsts = np.unique(threads[known], return_index=True)
-        clusters[old] = start.topics[known[firsts]]
+        firsts = first_rows(threads[known])
+        old = np.flatnonzero(firsts < len(known))
+        clusters[old] = start.topics[known[firsts[old]]]
         is_new = clusters < 0
         # Posts are oldest first, so a thread's first place among them gives its age.
-        began = np.unique(threads, return_index=True)[1]
+        began = first_rows(threads)
         is_recent = is_new | (began > np.quantile(began, 1 - _RECENT_SHARE))
 
         chosen = np.zeros(len(clusters), np.bool_)
@@ -122,7 +124,7 @@ class _Threads:
             chosen[random.permutation(np.flatnonzero(group))[: MOST_THREADS // 2]] = True
         self._sample = sample = ThreadSample.of(corpus, threads, chosen)
         centres = centres_of(sample.vectors[~is_new[chosen]], clusters[chosen & ~is_new], earlier.numbers)
-        live = np.unique(clusters[old])
+        live = np.flatnonzero(np.bincount(clusters[old]))
         clusters[is_new] = live[sample.nearest(centres[:, live], is_new)]
         start.topics[~start.anchored] = clusters[threads[~start.anchored]]
         # With no word to go by, as a forgotten user's question has none, a post stays with its thread.

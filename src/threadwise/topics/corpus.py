@@ -1,29 +1,26 @@
 """Posts as the arrays that topic models read."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain, starmap
+from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from threadwise import progress
 from threadwise.state import State
 from threadwise.text.bags import Bags, Ids
-from threadwise.text.markup import own_sections, own_text
-from threadwise.text.roles import SECTIONS, Role, with_roles
-from threadwise.text.vocabulary import BATCH_TEXTS, Forms, Vocabulary, read_forms
+from threadwise.text.forms import Forms
+from threadwise.text.markup import own_text
+from threadwise.text.roles import Role
+from threadwise.text.vocabulary import Vocabulary
 
-# The `title` and `body` of the posts with these ids, in that order.
-TextReader = Callable[[pl.Series], pl.DataFrame]
 # `map`, or one that has other machines do the work.
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
-_TEXT_COLUMNS = ("title", "body")
+_READ_AT_ONCE = 50_000
 _TAGGED_AT_ONCE = 500_000
 
 
@@ -82,31 +79,66 @@ class Corpus:
     tags: Bags
     # The `Role` of each of the words' items. Only `learn` tells them apart.
     roles: NDArray[np.uint8]
+    # Where its largest arrays, and those made from them, may lie instead of in memory.
+    scratch: Path | None = None
+    _numbered: dict[str, NDArray[np.int32]] = field(default_factory=dict, repr=False, compare=False)
 
     @classmethod
-    def learn(cls, posts: pl.DataFrame, texts: TextReader | None = None, map: Mapper = map) -> "Corpus":
-        """Encode posts with a vocabulary of their own. With `texts`, the frame need not hold their text."""
-        batches = (batch if texts is None else texts(batch["id"]) for batch in posts.iter_slices(BATCH_TEXTS))
-        forms = _counted(map(_read_forms, batches), posts.height)
-        vocabulary, sections = Vocabulary.from_forms(forms, sections=SECTIONS)
-        encoder = Encoder(vocabulary, _tags_by_use(posts))
-        tags = encoder.tag_bags(posts)
-        words, roles = with_roles(sections, _numbers(posts["thread"]), tags)
-        return cls(posts.drop("body", strict=False), encoder, words, tags, roles)
+    def learn(
+        cls, posts: pl.DataFrame, read: Iterable[tuple[Ids, Forms]] | None = None, scratch: Path | None = None
+    ) -> "Corpus":
+        """Encode posts with a vocabulary of their own.
+
+        The frame need not hold their text, if `read` gives batches of its rows with their sections' forms.
+        """
+        from threadwise.topics.reading.passages import with_roles
+        from threadwise.topics.reading.sections import Sections
+
+        sections = Sections.read(_read(posts) if read is None else read, posts.height, scratch)
+        threads = _numbers(posts["thread"])
+        # A thread's first post speaks for the rest, so only it need have the thread's tags.
+        firsts = first_rows(threads)
+        leading = np.sort(firsts)
+        tagged = posts.select("tags", "category")[leading]
+        encoder = Encoder(sections.vocabulary, _tags_by_use(tagged, np.bincount(threads)[threads[leading]]))
+        tags = encoder.tag_bags(tagged).take(leading.searchsorted(firsts)[threads])
+        words, roles = with_roles(sections, threads, firsts, tags, scratch)
+        return cls(
+            posts.drop("body", strict=False), encoder, words, tags, roles, scratch, {"thread": threads}
+        )
 
     def __len__(self) -> int:
         return self.posts.height
 
     def take(self, rows: Ids) -> "Corpus":
-        roles = Bags(self.words.starts, cast(Any, self.roles)).take(rows).items.astype(np.uint8)
-        return Corpus(self.posts[rows], self.encoder, self.words.take(rows), self.tags.take(rows), roles)
+        roles = cast(Any, Bags(self.words.starts, cast(Any, self.roles)).take(rows).items)
+        words, tags = self.words.take(rows), self.tags.take(rows)
+        return Corpus(self.posts[rows], self.encoder, words, tags, roles, self.scratch)
 
     def with_words(self, words: Bags) -> "Corpus":
         return replace(self, words=words, roles=_all_prose(words))
 
     def numbers(self, column: str) -> NDArray[np.int32]:
         """A column's values as numbers from 0, in their sorted order; -1 where it is empty."""
-        return _numbers(self.posts[column])
+        if column not in self._numbered:
+            self._numbered[column] = _numbers(self.posts[column])
+        return self._numbered[column]
+
+
+def first_rows(groups: Ids) -> NDArray[np.int64]:
+    """Where each of these numbers first occurs. One that does not gets a row past the end."""
+    firsts = np.full(groups.max(initial=-1) + 1, len(groups))
+    np.minimum.at(firsts, groups, np.arange(len(groups)))
+    return firsts
+
+
+def _read(posts: pl.DataFrame) -> Iterator[tuple[Ids, Forms]]:
+    from threadwise.topics.reading.reader import Reader
+
+    reader = Reader()
+    for first in range(0, posts.height, _READ_AT_ONCE):
+        some = posts.slice(first, _READ_AT_ONCE)
+        yield first + np.arange(some.height), reader.read(some)
 
 
 def _all_prose(words: Bags) -> NDArray[np.uint8]:
@@ -121,7 +153,7 @@ def _numbers(values: pl.Series) -> NDArray[np.int32]:
 
 
 def texts_of(posts: pl.DataFrame) -> Iterator[str]:
-    return (own_text(title, body) for title, body in posts.select(_TEXT_COLUMNS).iter_rows())
+    return (own_text(title, body) for title, body in posts.select("title", "body").iter_rows())
 
 
 def score_levels(scores: pl.Series, levels: int, highest: int) -> NDArray[np.int8]:
@@ -131,29 +163,20 @@ def score_levels(scores: pl.Series, levels: int, highest: int) -> NDArray[np.int
     return np.where(scores.is_null().to_numpy(), -1, sliced).astype(np.int8)
 
 
-def _tags_by_use(posts: pl.DataFrame) -> list[str]:
-    """Each in the letter case that it was first written in."""
-    uses: Counter[str] = Counter()
-    spelled: dict[str, str] = {}
-    for batch in posts.iter_slices(_TAGGED_AT_ONCE):
-        for key, tag, count in _tag_pairs(batch).group_by("key").agg(pl.col("tag").first(), pl.len()).rows():
-            uses[key] += count
-            spelled.setdefault(key, tag)
-    return [spelled[key] for key in sorted(uses, key=lambda key: (-uses[key], key))]
+def _tags_by_use(threads: pl.DataFrame, posts: Ids) -> list[str]:
+    """Of threads with this many `posts` each. A tag has the letter case that it was first written in."""
+
+    def totalled(pairs: pl.DataFrame) -> pl.DataFrame:
+        return pairs.group_by("key").agg(pl.col("tag").first(), pl.col("uses").sum())
+
+    parts = []
+    for first in range(0, max(threads.height, 1), _TAGGED_AT_ONCE):
+        pairs = _tag_pairs(threads.slice(first, _TAGGED_AT_ONCE))
+        parts.append(totalled(pairs.with_columns(uses=posts[first + pairs["row"].to_numpy()])))
+    return totalled(pl.concat(parts)).sort("uses", "key", descending=[True, False])["tag"].to_list()
 
 
 def _tag_pairs(posts: pl.DataFrame) -> pl.DataFrame:
     rows = posts.select("tags", "category").with_row_index("row")
     pairs = pl.concat([rows.select("row", tag="tags").explode("tag"), rows.select("row", tag="category")])
     return pairs.drop_nulls().with_columns(key=pl.col("tag").str.to_lowercase())
-
-
-def _read_forms(posts: pl.DataFrame) -> Forms:
-    return read_forms(chain.from_iterable(starmap(own_sections, posts.select(_TEXT_COLUMNS).iter_rows())))
-
-
-def _counted(batches: Iterable[Forms], total: int) -> Iterator[Forms]:
-    with progress.task("Reading words", total) as advance:
-        for batch in batches:
-            advance(len(batch.bags) // SECTIONS)
-            yield batch

@@ -68,11 +68,12 @@ def fit_topics(
 
     topics, sweeps = start.topics, 0
     if not start.is_final:
-        in_use, lanes = np.unique(start.topics, return_inverse=True)
+        in_use = np.flatnonzero(np.bincount(start.topics))
+        lanes = in_use.searchsorted(start.topics)
         lanes, sweeps = run(replace(settings, topics=max(len(in_use), 2)), replace(start, topics=lanes))
         topics = held_back(corpus, start, in_use[lanes.clip(max=len(in_use) - 1)], settings.seed)
     # A new topic that kept no post takes no number.
-    numbers = np.union1d(np.arange(earlier.numbers), topics)
+    numbers = np.union1d(np.arange(earlier.numbers), np.flatnonzero(np.bincount(topics)))
     model = _model(corpus, settings, numbers.searchsorted(topics), sweeps, len(numbers), earlier.labels)
     retired = earlier.retired if not sweeps else np.flatnonzero(model.sizes == 0).tolist()
     return replace(
@@ -120,7 +121,9 @@ def _model(
         sweeps=sweeps,
         posts=posts.select(*POST_COLUMNS, "topic"),
         background=background,
-        phrases=title_labels(posts.filter(IS_QUESTION), vocabulary, own, labels),
+        phrases=title_labels(
+            posts.select("parent_id", "title", "author", "topic").filter(IS_QUESTION), vocabulary, own, labels
+        ),
     )
 
 
@@ -138,7 +141,7 @@ def _chosen(corpus: Corpus, settings: TopicSettings) -> tuple[Corpus, TopicSetti
         corpus = corpus.take(np.flatnonzero(corpus.posts.select(keeps).to_series()))
         if not len(corpus):
             raise ThreadwiseError(f"No user has {settings.min_posts:,} posts. Lower --min-posts.")
-    settings = settings.sized_for(corpus.posts["thread"].n_unique())
+    settings = settings.sized_for(int(corpus.numbers("thread").max(initial=-1)) + 1)
     usable = np.count_nonzero(corpus.words.lengths + corpus.tags.lengths)
     if usable < settings.topic_count:
         fix = f"Use --topics {usable} or fewer, or import more." if usable >= 2 else "Import more."
@@ -160,7 +163,7 @@ def text_alphabets(corpus: Corpus, settings: TopicSettings) -> list[Alphabet]:
 def time_bins(corpus: Corpus, settings: TopicSettings) -> NDArray[np.int32]:
     """Each post's period, numbered from 0 among those that have posts."""
     numbers = corpus.posts.select(period_number(pl.col("posted"), settings.time_bin)).to_series()
-    return np.unique(numbers, return_inverse=True)[1].astype(np.int32)
+    return numbers.rank("dense").to_numpy().astype(np.int32) - 1
 
 
 def first_topics(corpus: Corpus, settings: TopicSettings) -> NDArray[np.int64]:
@@ -185,7 +188,7 @@ def start_chain(
     """The chain of a prepared corpus, and the corpus row of each of its posts."""
     priors = settings.priors
     users = corpus.numbers("author")
-    order = np.argsort(users, kind="stable")
+    order = np.sort(users.astype(np.int64) << 32 | np.arange(len(users))) & 0xFFFFFFFF
     sweeps, topics = resumed or (0, (start.topics if start else first_topics(corpus, settings))[order])
     bins = time_bins(corpus, settings)
     time = Alphabet(Bags(np.arange(len(corpus) + 1), bins), np.full(bins.max() + 1, priors.time))
@@ -196,7 +199,7 @@ def start_chain(
             starts_of(start.anchored.astype(np.int64)), start.topics[start.anchored].astype(np.int32)
         )
         alphabets.append(Alphabet(anchors, np.full(settings.topic_count, _ANCHOR_PRIOR)))
-    bags, counts = stack(alphabets, order, settings.topic_count)
+    bags, counts = stack(alphabets, order, settings.topic_count, corpus.scratch)
     levels = fitted_levels(corpus, settings)
     authors = Authors(users[order], levels[order], settings.levels, priors.habit, priors.level)
     chain = TteaChain(bags, counts, authors, topics, settings.seed)

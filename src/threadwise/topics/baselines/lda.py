@@ -87,7 +87,7 @@ def start_tokens(
     corpus: Corpus, settings: TopicSettings, *, with_categories: bool
 ) -> tuple[Tokens, TokenCounts, NDArray[np.int16]]:
     """The tokens of a prepared corpus, in random topics. A post with no author is its own document."""
-    documents = corpus.numbers("author")
+    documents = corpus.numbers("author").copy()
     unsigned = np.flatnonzero(documents < 0)
     documents[unsigned] = documents.max() + 1 + np.arange(len(unsigned))
     first_tag = corpus.posts.select(pl.coalesce(pl.col("tags").list.first(), "category").str.to_lowercase())

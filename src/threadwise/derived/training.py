@@ -1,0 +1,57 @@
+"""Which models a refit must train again. The others have learned all that the few new posts could teach."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import Any
+
+import polars as pl
+
+from threadwise.derived.fit import Fit
+from threadwise.derived.kind import Kind
+from threadwise.derived.registry import Registry
+from threadwise.derived.replies import RANKER, REPLY_MODELS, VECTORS
+from threadwise.derived.router import ROUTER
+from threadwise.derived.statuses import STATUS_MODEL
+from threadwise.derived.topics import TOPICS
+from threadwise.release import build
+
+# Everything is trained again once this part of the posts has changed.
+MOST_CHANGED = 0.05
+
+
+class Training:
+    """Made as a fit begins."""
+
+    def __init__(self, fit: Fit, derived: Registry) -> None:
+        store, labelled = fit.store, fit.posts.select("id", "is_answer").drop_nulls()
+        self._fit = fit
+        self._basis = _digest(build(), fit.start.epoch, fit.options.to_json(), store.count_deleted_for_good())
+        # What people have taught, which a refit never leaves unlearned.
+        self._taught = {
+            "labels": _digest(labelled.write_csv()),
+            "corrections": _digest(store.decisions.corrections().rows()),
+        }
+        last = store.settings.training()
+        self.is_whole = not (last and fit.lineage and self._stands(last, derived))
+        self.kinds: Sequence[Kind[Any]] = derived.kinds
+        if last and not self.is_whole:
+            is_new = {name: last[name] != digest for name, digest in self._taught.items()}
+            chosen = [*REPLY_MODELS * is_new["labels"], *[STATUS_MODEL] * is_new["corrections"]]
+            self.kinds = derived.resting_on([TOPICS, VECTORS, ROUTER, *chosen])
+
+    def record(self) -> None:
+        """Within the transaction that ends the fit."""
+        settings = self._fit.store.settings
+        whole = {"basis": self._basis, "last_change": self._fit.start.last_change}
+        settings.set_training((whole if self.is_whole else settings.training() or whole) | self._taught)
+
+    def _stands(self, last: dict[str, Any], derived: Registry) -> bool:
+        if last["basis"] != self._basis:
+            return False
+        changed = self._fit.posts.select((pl.col("changed") > last["last_change"]).mean()).item()
+        models = derived.models()
+        return changed < MOST_CHANGED and all(models.values()) and {ROUTER.name, RANKER.name} <= {*models}
+
+
+def _digest(*values: object) -> str:
+    return hashlib.sha256(repr(values).encode()).hexdigest()
