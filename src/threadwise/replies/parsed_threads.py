@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from threadwise.replies.cues import CUES, find_cues
 from threadwise.replies.forms import Letters, marks
 from threadwise.replies.protocol import Floats
+from threadwise.replies.voices import voices
 from threadwise.replies.wording import read_words
 from threadwise.text.hashes import Rows
 from threadwise.text.markup import Body, read_body
@@ -93,11 +94,7 @@ class ParsedThreads:
     @cached_property
     def voice(self) -> Rows:
         """The row of the author's first post in the thread. Each anonymous post is a voice of its own."""
-        first: dict[tuple[int, str], int] = {}
-        authors = enumerate(zip(self.thread.tolist(), self.posts["author"].to_list(), strict=True))
-        return np.array(
-            [row if key[1] is None else first.setdefault(key, row) for row, key in authors], np.intp
-        )
+        return voices(self.thread, self.posts["author"])
 
     @cached_property
     def by_asker(self) -> NDArray[np.bool_]:

@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from threadwise.replies.protocol import Floats
-from threadwise.text.hashes import HashIndex, Rows, distinct
+from threadwise.text.hashes import ODD, HashIndex, Rows, distinct
 from threadwise.text.word_stream import WordStream, spans
 
 if TYPE_CHECKING:
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 Weights = Mapping[str, float]
 # Polars may change its hashes, so they are never stored. A model's file holds the terms themselves.
 Keys = NDArray[np.uint64]
-_ODD = np.uint64(0x9E3779B97F4A7C15)
 # A key's lowest bits are given up to the number of its text, so that one sort finds each text's terms.
 _TEXT = np.uint64((1 << 20) - 1)
 
@@ -30,7 +29,7 @@ def word_keys(words: pl.Series) -> Keys:
 
 def joined(first: Keys, second: Keys) -> Keys:
     """The key of a term, a space and one more word."""
-    return first * _ODD + second
+    return first * ODD + second
 
 
 def term_keys(terms: pl.Series) -> Keys:
@@ -84,8 +83,8 @@ class Bag:
 
     def has(self, text: Rows, keys: Keys) -> NDArray[np.bool_]:
         """Whether each of these texts has the term beside it."""
-        own = joined(self.text.view(np.uint64), self.key)
-        return HashIndex(np.sort(own)).places(joined(text.view(np.uint64), keys & ~_TEXT)) < len(own)
+        own = distinct(joined(self.text.view(np.uint64), self.key))
+        return HashIndex(own).places(joined(text.view(np.uint64), keys & ~_TEXT)) < len(own)
 
     @property
     def scale(self) -> Floats:
@@ -120,7 +119,7 @@ class TermTable:
         self._weights = [np.append(column.to_numpy()[first], 0.0) for column in table.get_columns()[1:]]
 
     def weights(self, keys: Keys) -> list[Floats]:
-        places = self._index.places(keys & ~_TEXT)
+        places = self._index.places(keys & ~_TEXT).astype(np.intp)
         return [weights.take(places) for weights in self._weights]
 
     def totals(self, bag: Bag) -> list[Floats]:

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 Rows = NDArray[np.intp]
 Unsigned = NDArray[np.unsignedinteger[Any]]
 _Number = TypeVar("_Number", bound=np.integer[Any])
+# Multiplying by this spreads every bit of a hash into its highest.
+ODD = 0x9E3779B97F4A7C15
 _CROWDED = -1
 
 
@@ -25,22 +27,28 @@ def is_first(values: NDArray[np.integer[Any]]) -> NDArray[np.bool_]:
 
 
 class HashIndex:
-    """Finds hashes among sorted `keys` by their leading bits, and searches only where keys share those."""
+    """Finds hashes among distinct `keys`. Those that share a slot of its table get an index of their own."""
 
-    def __init__(self, keys: Unsigned) -> None:
-        bits = min(len(keys).bit_length() + 3, 22)
-        self._keys, self._shift = np.append(keys, np.zeros(1, keys.dtype)), 8 * keys.itemsize - bits
-        slots = (keys >> self._shift).astype(np.intp)
+    def __init__(self, keys: Unsigned, level: int = 1) -> None:
+        bits, width = min(len(keys).bit_length() + 3, 22), 8 * keys.itemsize
+        self._keys, self._shift = np.append(keys, np.zeros(1, keys.dtype)), width - bits
+        self._factor = keys.dtype.type(pow(ODD, level, 1 << width))
+        slots, places = self._slots(keys), np.arange(len(keys))
         self._places = np.full(1 << bits, len(keys), np.int32)
-        self._places[slots] = np.arange(len(keys))
-        self._places[slots[~is_first(slots)]] = _CROWDED
+        self._places[slots] = places
+        self._places[slots[self._places[slots] != places]] = _CROWDED
+        crowded = np.flatnonzero(self._places[slots] == _CROWDED)
+        self._crowded = np.append(crowded, len(keys))
+        self._next = HashIndex(keys[crowded], level + 1) if len(crowded) else None
 
-    def places(self, wanted: Unsigned) -> Rows:
+    def places(self, wanted: Unsigned) -> NDArray[np.int32]:
         """The place of each among the keys. One that is not there gets the place after the last."""
-        missing = len(self._keys) - 1
-        places = self._places.take((wanted >> self._shift).astype(np.intp)).astype(np.intp)
-        crowded = np.flatnonzero(places == _CROWDED)
-        places[crowded] = np.searchsorted(self._keys[:-1], wanted[crowded])
+        places = self._places.take(self._slots(wanted))
+        if self._next and len(crowded := np.flatnonzero(places == _CROWDED)):
+            places[crowded] = self._crowded.take(self._next.places(wanted.take(crowded)))
         # Arithmetic, since choosing by an unpredictable test is slower.
-        np.maximum(places, (self._keys.take(places) != wanted) * missing, out=places)
+        np.maximum(places, (self._keys.take(places) != wanted) * np.int32(len(self._keys) - 1), out=places)
         return places
+
+    def _slots(self, keys: Unsigned) -> Rows:
+        return (keys * self._factor >> self._shift).astype(np.intp)

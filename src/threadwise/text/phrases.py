@@ -45,7 +45,7 @@ class Phrases:
         self._is_end = self._kinds.any(axis=1)
 
     def find(self, stream: WordStream) -> Matches:
-        words = np.append(stream.look_up(self._numbers), 0)
+        words = np.append(stream.look_up(self._numbers, np.intp), 0)
         nodes = self._child[0].take(words)
         starts = np.flatnonzero(nodes != 0)
         nodes, places, phrases = nodes.take(starts).astype(np.intp), [starts[:0]], [starts[:0]]

@@ -4,19 +4,19 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, compress, repeat
-from typing import Self
+from typing import Any, Self, TypeVar
 from zlib import crc32
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from threadwise.text.hashes import HashIndex, Rows, distinct
+from threadwise.text.hashes import ODD, HashIndex, Rows, distinct
 
+_Number = TypeVar("_Number", bound=np.integer[Any])
 # No UTF-8 holds this byte.
 END = b"\xff"
 _MASKS = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
-_ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 def as_bytes(texts: Iterable[str]) -> bytes:
@@ -51,7 +51,7 @@ class WordStream:
         starts, sizes = edges[::2] + 1, edges[1::2] - edges[::2]
         hashes = _hashes(padded, starts, sizes)
         keys = distinct(hashes)
-        numbers, example = HashIndex(keys).places(hashes), np.zeros(len(keys), np.intp)
+        numbers, example = HashIndex(keys).places(hashes).astype(np.intp), np.zeros(len(keys), np.intp)
         example[numbers] = np.arange(len(numbers))
         spelled = codes.take(spans(starts[example], sizes[example] + 1)).tobytes().replace(END, b" ")
         bounds = np.append(0, np.searchsorted(starts, np.flatnonzero(ends)))
@@ -101,9 +101,9 @@ class WordStream:
         numbers = self.numbers[self.bounds[text] : self.bounds[text + 1]]
         return list(map(self.vocabulary.__getitem__, numbers.tolist()))
 
-    def look_up(self, numbers: Mapping[str, int]) -> Rows:
+    def look_up(self, numbers: Mapping[str, int], kind: type[_Number]) -> NDArray[_Number]:
         """Each word's number, or 0."""
-        return np.fromiter(map(numbers.get, self.vocabulary, repeat(0)), np.intp).take(self.numbers)
+        return np.fromiter(map(numbers.get, self.vocabulary, repeat(0)), kind).take(self.numbers)
 
     def is_one_of(self, words: Collection[str]) -> NDArray[np.bool_]:
         return np.fromiter(map(words.__contains__, self.vocabulary), np.bool_).take(self.numbers)
@@ -138,5 +138,5 @@ def _hashes(padded: bytes, starts: Rows, sizes: Rows) -> NDArray[np.uint64]:
 
 
 def _stirred(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    values = values * _ODD
-    return (values ^ (values >> 32)) * _ODD
+    values = values * ODD
+    return (values ^ (values >> 32)) * ODD

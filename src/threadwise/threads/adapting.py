@@ -32,7 +32,7 @@ def adapt(model: StatusModel, posts: pl.DataFrame, corrections: pl.DataFrame) ->
     given = talk.posts["corrected"].gather(last).to_numpy()
     wanted = np.column_stack([given == state for state in STATES])
     asks = given != Status.not_a_question
-    odds, lexicon = model.odds(talk), model.lexicon
+    odds, lexicon = model.odds(talk, model.lexicon.scores(talk.evidence)), model.lexicon
     before = _beliefs_before(talk, shares(odds.moves))[last]
     is_reply = talk.is_reply[last, None, None]
     # How the last post's scores move the odds of each state: (threads, scores, states).

@@ -1,15 +1,17 @@
 """Threads laid out post by post: who spoke when, and what each post says."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 import polars as pl
 
+from threadwise.replies.voices import voices
+from threadwise.text.hashes import Rows
 from threadwise.threads.evidence import Evidence
-from threadwise.threads.post_text import PostText, read_on, read_post, with_title
-from threadwise.threads.stream import Flags, Floats, Rows
+from threadwise.threads.post_text import PostTexts
+from threadwise.threads.stream import Flags, Floats
 
 _GRAIN = 1 << 20
 # This many more English words than others show that a post is English, whatever its thread is in.
@@ -21,24 +23,31 @@ class Conversation:
     """Row by row: each question, then its replies in order. Nothing of a row depends on a later one."""
 
     posts: pl.DataFrame
-    texts: list[PostText]
+    # Each has a row for every post, and then one for each run up to a post that `continues` it.
+    texts: PostTexts
     evidence: Evidence
-    # The row at which each post's turn began. Within a run, a post's text is that of the run so far.
+    # Each post's row of those two.
+    reading: Rows
+    # The row at which each post's turn began.
     start: Rows
 
     @classmethod
-    def of(cls, posts: pl.DataFrame, continues: pl.Series | None = None) -> Self:
-        """From the posts of a frame from `in_threads`, with each thread's rows together."""
-        texts = [read_post(body) for body in posts["body"].to_list()]
+    def of(cls, posts: pl.DataFrame, continues: Flags | None = None) -> Self:
+        """From a frame from `by_thread`. Each post is read alone until `in_runs`."""
+        rows = np.arange(posts.height)
+        continues = np.zeros(posts.height, np.bool_) if continues is None else continues
         headings = posts.select(pl.when(pl.col("parent_id").is_null()).then(pl.col("title", "category")))
-        for row, title in enumerate(headings["title"].to_list()):
-            if title:
-                texts[row] = with_title(texts[row], title)
-        start = np.arange(posts.height)
-        for row in () if continues is None else continues.arg_true():
-            texts[row], start[row] = read_on(texts[row - 1], texts[row]), start[row - 1]
-        titles, categories = (column.to_list() for column in headings[start])
-        return cls(posts, texts, Evidence.of(texts, titles, categories), start)
+        texts = PostTexts.of(posts["body"]).with_titles(headings["title"].to_list())
+        texts = texts.with_runs(rows[continues].tolist())
+        titles, categories = (
+            column.to_list() for column in headings[np.append(rows, _starts(continues)[continues])]
+        )
+        return cls(posts, texts, Evidence.of(texts, titles, categories), rows, rows)
+
+    def in_runs(self, continues: Flags) -> Self:
+        """With each post that `continues` a run, as given to `of`, read as all the run so far."""
+        reading = np.where(continues, self.posts.height + np.cumsum(continues) - 1, self.row)
+        return replace(self, reading=reading, start=_starts(continues))
 
     @cached_property
     def is_reply(self) -> Flags:
@@ -61,11 +70,7 @@ class Conversation:
     @cached_property
     def voice(self) -> Rows:
         """The row of the author's first post in the thread. Each anonymous post is a voice of its own."""
-        first: dict[tuple[int, str], int] = {}
-        keys = zip(self.question.tolist(), self.posts["author"].to_list(), strict=True)
-        return np.array(
-            [row if key[1] is None else first.setdefault(key, row) for row, key in enumerate(keys)], np.intp
-        )
+        return voices(self.question, self.posts["author"])
 
     @cached_property
     def by_asker(self) -> Flags:
@@ -91,7 +96,7 @@ class Conversation:
     @cached_property
     def foreign(self) -> Flags:
         """Posts that the model cannot read. One too short to tell goes with the thread so far."""
-        own = self.evidence.foreignness
+        own = self.evidence.foreignness[self.reading]
         so_far = self.running_sum(own.clip(-_SURE, _SURE)[:, None])[:, 0]
         return np.asarray((own >= 1) | (own > -_SURE) & (so_far > 0.5))
 
@@ -109,6 +114,10 @@ class Conversation:
         exact = np.rint(values * _GRAIN).astype(np.int64)
         running = np.cumsum(exact, axis=0)
         return np.asarray((running - (running - exact)[self.question]) / _GRAIN)
+
+
+def _starts(continues: Flags) -> Rows:
+    return np.maximum.accumulate(np.where(continues, 0, np.arange(len(continues))))
 
 
 def by_thread(posts: pl.DataFrame) -> pl.DataFrame:

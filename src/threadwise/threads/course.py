@@ -103,15 +103,16 @@ class Course:
             self.status, self.confidence, self.decided_by = Status.solved, 1.0, self.marked_by
             return
         tells = 0.0 if self.asks else 1.0 if self.question.bot or self.question.announces else self.tells
-        chances = [(1 - tells) * share for share in self.belief]
-        state = _OPEN if chances[_OPEN] >= OPEN_FROM else chances.index(max(chances))
-        if chances[_OPEN] < OPEN_FROM and tells >= 0.5:
+        belief, seeks_help = self.belief, 1 - tells
+        is_open = seeks_help * belief[_OPEN] >= OPEN_FROM
+        state = _OPEN if is_open else belief.index(max(belief))
+        if not is_open and tells >= 0.5:
             self.status, self.confidence, self.decided_by = Status.not_a_question, tells, self.question.id
             return
         status = STATES[state]
         if post.is_question or (post.by_asker and status == Status.open) or status != self.status:
             self.decided_by = post.id
-        self.status, self.confidence = status, chances[state]
+        self.status, self.confidence = status, seeks_help * belief[state]
 
     def _correct(self, after: str, status: Status) -> None:
         self.asks = status != Status.not_a_question
@@ -124,13 +125,19 @@ class Course:
 
 def _moved(belief: Sequence[float], moves: Moves) -> list[float]:
     a, b, c, d = belief
-    return [a * w + b * x + c * y + d * z for w, x, y, z in zip(*moves, strict=True)]
+    return [
+        a * moves[0] + b * moves[4] + c * moves[8] + d * moves[12],
+        a * moves[1] + b * moves[5] + c * moves[9] + d * moves[13],
+        a * moves[2] + b * moves[6] + c * moves[10] + d * moves[14],
+        a * moves[3] + b * moves[7] + c * moves[11] + d * moves[15],
+    ]
 
 
 def _without_answering(moves: Moves) -> Moves:
     """The moves of a reply that is no answer: where it would have answered, the thread stays as it was."""
-    rows = [list(row) for row in moves]
+    left = list(moves)
     for state in (_OPEN, _WAITING):
-        rows[state][state] += rows[state][_ANSWERED]
-        rows[state][_ANSWERED] = 0
-    return rows
+        row = state * len(STATES)
+        left[row + state] += left[row + _ANSWERED]
+        left[row + _ANSWERED] = 0
+    return left

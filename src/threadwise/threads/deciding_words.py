@@ -12,7 +12,7 @@ from threadwise.text.markup import read_body
 from threadwise.threads.evidence import Evidence
 from threadwise.threads.lexicon import SCORES
 from threadwise.threads.model import StatusModel
-from threadwise.threads.post_text import read_post, read_prose
+from threadwise.threads.post_text import PostTexts, own_prose
 from threadwise.threads.status import Status
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)\s+|(?<=[。！？])|\n\s*\n")
@@ -30,7 +30,7 @@ def deciding_words(model: StatusModel, posts: pl.DataFrame, verdicts: Sequence[t
     by_id = {post["id"]: post for post in posts.iter_rows(named=True)}
     choices = [_choices(by_id, by_id[id], Status(status)) for id, status in verdicts]
     # All are scored at once, since most of the cost is the same for one sentence as for hundreds.
-    sentences = [read_prose(text) for choice in choices if choice.score for text in choice.sentences]
+    sentences = PostTexts.of_prose([text for choice in choices if choice.score for text in choice.sentences])
     evidence = Evidence.of(sentences, [], [])
     scores = dict(zip(SCORES, model.lexicon.scores(evidence).T, strict=True))
     scores["asks"] = -scores["tells"]
@@ -53,7 +53,7 @@ class _Choices(NamedTuple):
 def _choices(posts: dict[str, dict[str, Any]], post: dict[str, Any], status: Status) -> _Choices:
     is_question = post["parent_id"] is None
     title = post["title"] if is_question else None
-    sentences = [" ".join(part.split()) for part in _SENTENCE_END.split(read_post(post["body"]).text)]
+    sentences = [" ".join(part.split()) for part in _SENTENCE_END.split(own_prose(post["body"]))]
     sentences = [sentence for sentence in sentences if any(map(str.isalpha, sentence))]
     if not sentences or (title and status == Status.solved):
         body = read_body(post["body"])

@@ -7,10 +7,11 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from threadwise.text.hashes import Rows
 from threadwise.threads.asides import mark_asides
 from threadwise.threads.conversation import Conversation, by_thread
 from threadwise.threads.status import Status
-from threadwise.threads.stream import Flags, Rows
+from threadwise.threads.stream import Flags
 
 # What someone else's reply does.
 ACTS = ("attempts", "inquires", "chats")

@@ -4,14 +4,18 @@ import re
 import tomllib
 from functools import cache
 from importlib.resources import files
+from itertools import count
 
 import numpy as np
 import stopwordsiso
 
-from threadwise.threads.post_text import PostText
-from threadwise.threads.stream import Floats, Hashes, Stream, hashed, look_up
+from threadwise.text.hashes import distinct
+from threadwise.threads.post_text import Forms
+from threadwise.threads.stream import Floats, Stream
 
 _OTHER_LETTERS = re.compile(r"[\u00c0-\u00d6\u00d8-\u1fff\u3041-\ud7ff]+")
+# No such letter starts with one of these bytes, as most typographic marks do.
+_NO_OTHER_LETTER = bytes([*range(0xC3), 0xE2])
 # A run of other letters counts as a word for every so many bytes: two of Chinese, three of Russian.
 _WORD_BYTES = 6
 # So many tokens of English would hold one of its common words.
@@ -34,35 +38,35 @@ _SHORTEST_ANSWER = 30
 
 def foreignness(stream: Stream, texts: list[str]) -> Floats:
     """For each text, its words that are surely not English less those that surely are."""
-    english, foreign = _word_lists()
-    found = np.zeros(stream.texts)
-    for words, sign in ((foreign, 1), (english, -1)):
-        # Each word counts once, or a pasted log would outvote its author.
-        places, word = look_up(words, stream.token)
-        distinct = np.unique(stream.text[places] * len(words) + word)
-        found += sign * np.bincount(distinct // len(words), minlength=stream.texts)
+    said, (numbers, signs) = stream.said, _word_lists()
+    words = said.look_up(numbers, np.int32)
+    places = np.flatnonzero(words != 0)
+    # Each word counts once, or a pasted log would outvote its author.
+    post, word = np.divmod(distinct(said.text.take(places) * len(signs) + words.take(places)), len(signs))
+    found = np.bincount(post, signs.take(word), said.texts).astype(np.float64)
     # A language that no list knows. Alone this decides nothing, since code and logs look the same.
-    found[(found == 0) & (stream.count(stream.from_start > 0) >= _SENTENCE)] = 0.6
+    found[(found == 0) & (said.sizes > _SENTENCE)] = 0.6
     for row, text in enumerate(texts):
-        if not text.isascii():
+        if not text.isascii() and text.encode().translate(None, _NO_OTHER_LETTER):
             runs = set(_OTHER_LETTERS.findall(text[:1000]))
             found[row] += sum(max(len(run.encode()) / _WORD_BYTES, 0.5) for run in runs)
     return found
 
 
-def may_answer(reply: PostText) -> bool:
+def may_answer(text: str, forms: Forms) -> bool:
     """Whether a reply that can't be read is more than a question back, a "me too" or a word in passing."""
-    text = reply.text
     if _ME_TOO.search(text[:200]):
         return False
-    return bool(reply.forms.code or reply.forms.links) or (
+    return bool(forms.code or forms.links) or (
         len(text.encode()) >= _SHORTEST_ANSWER and not _ASKS.search(text[-200:])
     )
 
 
 @cache
-def _word_lists() -> tuple[Hashes, Hashes]:
+def _word_lists() -> tuple[dict[str, int], Floats]:
+    """A number from 1 for each telling word, and by number, -1 if it is English and 1 if it is not."""
     listed = tomllib.loads(files(__package__).joinpath("language.toml").read_text("utf-8"))
     english, shared, languages = (listed[name].split() for name in ("english", "shared", "languages"))
     foreign = stopwordsiso.stopwords(languages) - {*english, *shared}
-    return np.unique(hashed(english)), np.unique(hashed(word for word in foreign if len(word) > 1))
+    signs = dict.fromkeys(english, -1.0) | {word: 1.0 for word in foreign if len(word) > 1}
+    return dict(zip(signs, count(1))), np.array([0.0, *signs.values()])

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from threadwise.text.hashes import HashIndex, Rows, Unsigned, distinct, is_first
 from threadwise.threads.evidence import Evidence
-from threadwise.threads.stream import Floats, Hashes, Rows, look_up
+from threadwise.threads.stream import Floats, Hashes
 
 # The columns of `Lexicon.scores`: log-odds, each learned from the kind of post that it is about.
 SCORES = (
@@ -30,7 +31,7 @@ SCORES = (
 
 
 class Cells(NamedTuple):
-    """A sparse matrix of posts by terms, sorted by column. Each row has unit length."""
+    """A sparse matrix of posts by terms, sorted by row. Each row has unit length."""
 
     row: Rows
     column: Rows
@@ -49,21 +50,34 @@ class Lexicon:
 
     def scores(self, evidence: Evidence) -> Floats:
         """(posts, scores)."""
-        row, column, value = cells_of(evidence, self.terms, self.rarity)
-        posts = len(evidence.traits)
-        by_terms = [np.bincount(row, weights.take(column) * value, posts) for weights in self._by_score]
-        return np.asarray(np.column_stack(by_terms) + evidence.traits @ self.trait_weights + self.bias)
+        row, column = _known_terms(evidence, self._index, len(self.terms))
+        starts = np.flatnonzero(is_first(row))
+        *sums, squares = (np.add.reduceat(weights.take(column), starts) for weights in self._by_score)
+        scores = evidence.traits @ self.trait_weights + self.bias
+        scores[row[starts]] += (sums / np.sqrt(squares)).T
+        return np.asarray(scores)
+
+    @cached_property
+    def _index(self) -> HashIndex:
+        return HashIndex(self.terms)
 
     @cached_property
     def _by_score(self) -> Floats:
-        return np.ascontiguousarray(self.term_weights.T, np.float64)
+        """What each term adds to each score, and last to the square of its post's length."""
+        rarity = self.rarity.astype(np.float64)
+        return np.ascontiguousarray(np.vstack([self.term_weights.T, rarity]) * rarity)
 
 
 def cells_of(evidence: Evidence, terms: Hashes, rarity: NDArray[np.floating]) -> Cells:
-    # Sorted by term, the search reads the vocabulary in order, which is several times quicker.
-    pairs = np.sort(evidence.terms.astype(np.uint64) << 32 | evidence.rows.astype(np.uint64))
-    pairs = pairs[np.append(True, pairs[1:] != pairs[:-1])[: len(pairs)]]
-    found, column = look_up(terms, (pairs >> 32).astype(np.uint32))
-    row = pairs[found].astype(np.uint32).astype(np.intp)
+    row, column = _known_terms(evidence, HashIndex(terms), len(terms))
     value = rarity[column].astype(np.float64)
-    return Cells(row, column, value / np.sqrt(np.bincount(row, value**2))[row])
+    return Cells(row.astype(np.intp), column, value / np.sqrt(np.bincount(row, value**2))[row])
+
+
+def _known_terms(evidence: Evidence, index: HashIndex, terms: int) -> tuple[Unsigned, Rows]:
+    """Each post's distinct terms, as pairs of its row and a term's place in the index."""
+    bits, places = terms.bit_length(), index.places(evidence.terms)
+    # Narrow numbers sort quicker.
+    kind = np.min_scalar_type(len(evidence.traits) + 1 << bits)
+    cells = distinct((evidence.rows.astype(kind) << bits | places.astype(kind)).compress(places < terms))
+    return cells >> bits, (cells & (1 << bits) - 1).astype(np.intp)

@@ -50,8 +50,9 @@ class StatusModel:
         """The model that needs no fit, as scripts/make_status_model.py wrote it."""
         return cls.from_state(safetensors.numpy.load(files(__package__).joinpath(WEIGHTS_FILE).read_bytes()))
 
-    def odds(self, talk: Conversation) -> Odds:
-        scores = self.lexicon.scores(talk.evidence)
+    def odds(self, talk: Conversation, scores: Floats) -> Odds:
+        """`scores` are the lexicon's, of the conversation's evidence."""
+        scores = scores[talk.reading]
         tells = purpose_signals(talk, scores) @ self.purpose
         if self.places:
             tells += [sum(self.places.get(place, 0.0) for place in places) for places in talk.places]

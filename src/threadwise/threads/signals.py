@@ -26,7 +26,7 @@ def turn_signals(talk: Conversation, scores: Floats) -> Floats:
     return np.column_stack(
         [
             scores,
-            talk.evidence.outline,
+            talk.evidence.outline[talk.reading],
             np.log1p(talk.running_sum(talk.roles).clip(max=_MOST_REPLIES)),
             before == talk.question,
             talk.by_asker[before],

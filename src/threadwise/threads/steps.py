@@ -1,5 +1,6 @@
 """What each post does to its thread: by the model, or else by who posted."""
 
+import struct
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -8,17 +9,20 @@ import polars as pl
 
 from threadwise.posts import IS_QUESTION
 from threadwise.replies.protocol import probability
+from threadwise.text.hashes import Rows
 from threadwise.threads.conversation import Conversation
 from threadwise.threads.language import may_answer
 from threadwise.threads.model import StatusModel, shares
+from threadwise.threads.post_text import Forms
+from threadwise.threads.stream import Floats
 
-# The chance of each of `STATES` after a post, for each before it.
-Moves = Sequence[Sequence[float]]
-STAYS: Moves = np.eye(4).tolist()
-ANSWERS: Moves = [[0, 0, 1, 0], [0, 0, 1, 0], [0, 0, 1, 0], [0, 0, 0, 1]]
+# The chance of each of `STATES` after a post, for each before it: four rows of four, in one flat run.
+Moves = Sequence[float]
+STAYS: Moves = np.eye(4).ravel().tolist()
+ANSWERS: Moves = [*(0, 0, 1, 0), *(0, 0, 1, 0), *(0, 0, 1, 0), *(0, 0, 0, 1)]
 # What who posted says of a reply that can't be read. It never makes a thread solved.
-_LIKELY_ANSWERS: Moves = [[0.2, 0.1, 0.7, 0], [0.1, 0.2, 0.7, 0], [0, 0, 1, 0], [0, 0, 0, 1]]
-_LIKELY_NEEDS: Moves = [[0.9, 0, 0.1, 0], [0.9, 0, 0.1, 0], [0.6, 0, 0.4, 0], [0.6, 0, 0.4, 0]]
+_LIKELY_ANSWERS: Moves = [*(0.2, 0.1, 0.7, 0), *(0.1, 0.2, 0.7, 0), *(0, 0, 1, 0), *(0, 0, 0, 1)]
+_LIKELY_NEEDS: Moves = [*(0.9, 0, 0.1, 0), *(0.9, 0, 0.1, 0), *(0.6, 0, 0.4, 0), *(0.6, 0, 0.4, 0)]
 # Crediting someone with an answer that they did not give is worse than missing one.
 _ANSWER_FROM = 0.6
 
@@ -39,38 +43,44 @@ _POSTED_AS_ANSWER = Step(ANSWERS, True)
 IS_READ = ~pl.col("answers_only") & ~pl.col("aside") & (IS_QUESTION | pl.col("body").is_not_null())
 
 
-def steps(model: StatusModel, posts: pl.DataFrame) -> Iterator[Step]:
-    """A step for each row of a frame from `by_thread` that has `continues` and the columns of `IS_READ`."""
-    read = _with_runs(model, posts.filter(IS_READ))
-    for is_read, is_silent in posts.select(read=IS_READ, silent=IS_QUESTION | pl.col("aside")).iter_rows():
-        yield next(read) if is_read else _PASSED_OVER if is_silent else _POSTED_AS_ANSWER
+def steps(model: StatusModel, posts: pl.DataFrame) -> list[Step]:
+    """A step for each row of a frame from `by_thread` that has `continues`, `aside` and `is_read`."""
+    read = _with_runs(model, posts.filter(posts["is_read"]))
+    known = posts["is_read"].to_list(), (posts["parent_id"].is_null() | posts["aside"]).to_list()
+    return [
+        next(read) if is_read else _PASSED_OVER if is_silent else _POSTED_AS_ANSWER
+        for is_read, is_silent in zip(*known, strict=True)
+    ]
 
 
 def _with_runs(model: StatusModel, posts: pl.DataFrame) -> Iterator[Step]:
-    alone = list(_read_steps(model, Conversation.of(posts)))
-    some = posts.with_row_index("row").filter(pl.col("continues").any().over("thread"))
-    if some.height:
-        joined = _read_steps(model, Conversation.of(some, some["continues"]))
-        for (row, continues), run in zip(some.select("row", "continues").iter_rows(), joined, strict=True):
-            if continues:
-                alone[row] = run._replace(moves=alone[row].moves, run_moves=run.moves)
+    continues = posts["continues"].to_numpy()
+    talk = Conversation.of(posts, continues)
+    scores = model.lexicon.scores(talk.evidence)
+    alone = _read_steps(model, talk, scores, talk.row)
+    if len(rows := np.flatnonzero(continues)):
+        for row, run in zip(
+            rows.tolist(), _read_steps(model, talk.in_runs(continues), scores, rows), strict=True
+        ):
+            alone[row] = Step(alone[row].moves, run.attempts, run.tells, run.moves)
     return iter(alone)
 
 
-def _read_steps(model: StatusModel, talk: Conversation) -> Iterator[Step]:
-    odds = model.odds(talk)
+def _read_steps(model: StatusModel, talk: Conversation, scores: Floats, rows: Rows) -> list[Step]:
+    odds = model.odds(talk, scores)
     unread = talk.foreign | talk.posts["body"].is_null().to_numpy()
-    tells = np.where(unread[talk.question], 0, probability(odds.tells)).tolist()
-    judged = zip(
-        shares(odds.moves).tolist(),
-        (probability(odds.answers) >= _ANSWER_FROM).tolist(),
-        unread.tolist(),
-        strict=True,
+    tells = np.where(unread[talk.question], 0, probability(odds.tells))[rows]
+    moves, attempts = (
+        shares(odds.moves[rows]).reshape(-1, len(STAYS)),
+        probability(odds.answers[rows]) >= _ANSWER_FROM,
     )
-    for row, (moves, attempts, is_unread) in enumerate(judged):
-        if is_unread:
-            attempts = may_answer(talk.texts[row])
-            moves = _LIKELY_NEEDS if talk.by_asker[row] else _LIKELY_ANSWERS if attempts else STAYS
-        if talk.opening[row] == row:
-            moves = STAYS
-        yield Step(moves, attempts, tells[row])
+    for place in np.flatnonzero(unread[rows]).tolist():
+        reading = talk.reading[rows[place]]
+        attempts[place] = may_answer(talk.texts.prose[reading], Forms._make(talk.texts.forms[reading]))
+        moves[place] = (
+            _LIKELY_NEEDS if talk.by_asker[rows[place]] else _LIKELY_ANSWERS if attempts[place] else STAYS
+        )
+    moves[talk.opening[rows] == rows] = STAYS
+    return list(
+        map(Step, struct.iter_unpack(f"{len(STAYS)}d", moves.tobytes()), attempts.tolist(), tells.tolist())
+    )

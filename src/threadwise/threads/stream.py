@@ -1,17 +1,19 @@
 """Many texts as one array of hashed tokens, so that their terms and phrases are found without a loop."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 from typing import Self
 from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
+from threadwise.text.hashes import Rows
+from threadwise.text.word_stream import WordStream
+from threadwise.threads.post_text import tokens
+
 Hashes = NDArray[np.uint32]
-Rows = NDArray[np.intp]
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 
@@ -26,21 +28,17 @@ def joined(first: Hashes, second: Hashes | int) -> Hashes:
     return np.asarray((mixed ^ (mixed >> 15)) + np.asarray(second, np.uint32), np.uint32)
 
 
-def look_up(keys: Hashes, wanted: Hashes) -> tuple[Rows, Rows]:
-    """Which of `wanted` are among the sorted `keys`, and where."""
-    # Searching is slow, and the first bits of a hash rule most out.
-    sieve = np.zeros(1 << 16, np.bool_)
-    sieve[keys >> 16] = True
-    likely = np.flatnonzero(sieve.take(wanted >> 16))
-    places = np.searchsorted(keys[:-1], wanted[likely])
-    found = keys[places] == wanted[likely]
-    return likely[found], places[found]
-
-
-_STOP, _QUERY, _BANG = hashed([".", "?", "!"])
 _DENIALS = (
     "no not never none nothing neither unable without hasnt havent hadnt isnt wasnt arent cant cannot couldnt"
     " didnt doesnt dont wont"
+)
+_CONDITIONS = "if whether hope hopefully how once until anyone should would can could might trying only"
+# The tokens that shape a sentence. Those up to `BANG` end one, and those up to `_PAUSE` end a clause.
+_STOP, QUERY, BANG, _PAUSE, _DENIAL, _CONDITION = range(1, 7)
+_ROLES = (
+    {".": _STOP, "?": QUERY, "!": BANG, ",": _PAUSE, "but": _PAUSE}
+    | dict.fromkeys(_DENIALS.split(), _DENIAL)
+    | dict.fromkeys(_CONDITIONS.split(), _CONDITION)
 )
 # A denial or a condition governs this many words after it.
 _REACH = 3
@@ -50,58 +48,53 @@ _REACH = 3
 class Stream:
     """Each text opens with a full stop, so no phrase runs from one text into the next."""
 
-    texts: int
-    # A value a token, from here on.
-    token: Hashes
-    # The token, but a full stop for every mark that ends a sentence.
-    plain: Hashes
-    text: Rows
-    from_start: Rows
-    to_end: Rows
+    said: WordStream
+    # A value a token, from here on. The role is 0 for most.
+    role: NDArray[np.int8]
     # Whether its sentence ends in a question mark.
     asks: Flags
 
     @classmethod
-    def of(cls, texts: Sequence[list[bytes]]) -> Self:
-        lengths = np.fromiter(map(len, texts), np.intp) + 1
-        token = np.fromiter(map(crc32, chain.from_iterable([b".", *text] for text in texts)), np.uint32)
-        text = np.repeat(np.arange(len(texts)), lengths)
-        from_start = np.arange(len(token)) - (np.cumsum(lengths) - lengths)[text]
-        ends = (token == _STOP) | (token == _QUERY) | (token == _BANG)
-        asks = np.append(token[ends] == _QUERY, False)[np.cumsum(ends) - ends]
-        plain = np.where(ends, _STOP, token)
-        return cls(len(texts), token, plain, text, from_start, lengths[text] - from_start - 1, asks)
+    def of(cls, texts: list[str]) -> Self:
+        said = tokens(texts).opened_with(".")
+        role = said.look_up(_ROLES, np.int8)
+        ends = np.flatnonzero((role >= _STOP) & (role <= BANG))
+        sizes = np.diff(np.concatenate([[-1], ends, [len(role) - 1]]))
+        return cls(said, role, np.repeat(np.append(role.take(ends) == QUERY, False), sizes))
+
+    def to_end(self, places: Rows) -> Rows:
+        """How many tokens of its text follow each of these."""
+        return np.asarray(self.said.bounds.take(self.said.text.take(places) + 1) - places - 1)
 
     @cached_property
     def denied(self) -> Flags:
-        return self.follows(*_DENIALS.split())
+        return self._follows(_DENIAL)
+
+    @property
+    def doubted(self) -> Flags:
+        """As in "I haven't solved it", "if that works" and "is it fixed?"."""
+        ends = (self.role >= _STOP) & (self.role <= BANG)
+        return np.asarray(self.denied | self._follows(_CONDITION) | self.asks & ~ends)
 
     @cached_property
     def words(self) -> Hashes:
         """The tokens, where "fix" in "did not fix it" is another word than in "that will fix it"."""
-        return joined(self.token, self.denied.astype(np.uint32))
+        return joined(hashed(self.said.vocabulary), 0).take(self.said.numbers) + self.denied
 
     @property
     def pairs(self) -> Hashes:
         """Each word with the one before it."""
         return joined(np.roll(self.words, 1), self.words)
 
-    def follows(self, *words: str) -> Flags:
-        """Whether one of these words stands shortly before each token, in its clause."""
-        place = np.arange(len(self.token))
-        last = np.append(-1, np.maximum.accumulate(np.where(self.is_one_of(*words), place, -1)))[:-1]
-        return np.asarray((last > self._last_pause) & (place - last <= _REACH))
+    def count(self, places: Rows) -> Floats:
+        """How many of these places, which are in order, each text has."""
+        return np.diff(np.searchsorted(places, self.said.bounds)).astype(np.float64)
 
-    @cached_property
-    def _last_pause(self) -> Rows:
-        pauses = self.is_one_of(".", "?", "!", ",", "but")
-        return np.maximum.accumulate(np.where(pauses, np.arange(len(pauses)), -1))
-
-    def count(self, chosen: Flags) -> Floats:
-        """How many of each text's tokens are chosen."""
-        return np.bincount(self.text[chosen], minlength=self.texts).astype(np.float64)
-
-    def is_one_of(self, *words: str) -> Flags:
-        chosen = np.zeros(len(self.token), np.bool_)
-        chosen[look_up(np.sort(hashed(words)), self.token)[0]] = True
-        return chosen
+    def _follows(self, role: int) -> Flags:
+        """Whether a word with this role stands shortly before each token, in its clause."""
+        goes_on = (self.role < _STOP) | (self.role > _PAUSE)
+        reached, found = self.role == role, np.zeros(len(self.role), np.bool_)
+        for _ in range(_REACH):
+            reached = np.append(False, reached)[:-1] & goes_on
+            found |= reached
+        return found

@@ -11,11 +11,19 @@ from threadwise.threads.course import Course, Facts
 from threadwise.threads.model import StatusModel
 from threadwise.threads.runs import mark_runs
 from threadwise.threads.status import TURNS
-from threadwise.threads.steps import steps
+from threadwise.threads.steps import IS_READ, steps
 from threadwise.threads.titles import ANNOUNCES_IN_TITLE, SOLVED_IN_TITLE
 
 # Posts are read about this many at a time, so that their terms stay in the processor's cache.
-_BATCH = 1_000
+_BATCH = 2_500
+# The columns of `Facts` that the posts lack.
+_FACTS = {
+    "is_question": IS_QUESTION,
+    "by_asker": ~IS_QUESTION & (pl.col("author") == pl.col("asker")).fill_null(False),
+    "announces": ANNOUNCES_IN_TITLE & ~pl.col("answers_only"),
+    "marked": (IS_QUESTION & SOLVED_IN_TITLE) | pl.col("accepted").fill_null(False),
+    "label": pl.when(~IS_QUESTION).then("is_answer"),
+}
 
 
 def judge_turns(
@@ -38,10 +46,9 @@ def judge_turns(
         ).implode()
     )
     ordered = by_thread(posts.with_columns(answers_only=plain, place=pl.int_range(pl.len())))
-    judged = [
-        pl.DataFrame(list(_follow(model, batch, corrected)), TURNS, orient="row")
-        for batch in _batches(ordered)
-    ]
+    ordered = mark_asides(ordered).with_columns(pl.col("bot", "aside") & ~pl.col("answers_only"))
+    ordered = mark_runs(ordered, corrected).with_columns(**_FACTS, is_read=IS_READ)
+    judged = [_follow(model, batch, corrected) for batch in _batches(ordered)]
     return pl.concat([TURNS.to_frame(), *judged])[ordered["place"].arg_sort()]
 
 
@@ -58,24 +65,14 @@ def _batches(posts: pl.DataFrame) -> Iterator[pl.DataFrame]:
             start = stop
 
 
-def _follow(
-    model: StatusModel, posts: pl.DataFrame, corrected: dict[str, str]
-) -> Iterator[tuple[object, ...]]:
-    posts = mark_asides(posts).with_columns(pl.col("bot", "aside") & ~pl.col("answers_only"))
-    posts = mark_runs(posts, corrected)
-    known = posts.select(
-        "id",
-        is_question=IS_QUESTION,
-        by_asker=~IS_QUESTION & (pl.col("author") == pl.col("asker")).fill_null(False),
-        bot="bot",
-        aside="aside",
-        announces=ANNOUNCES_IN_TITLE & ~pl.col("answers_only"),
-        marked=(IS_QUESTION & SOLVED_IN_TITLE) | pl.col("accepted").fill_null(False),
-        label=pl.when(~IS_QUESTION).then("is_answer"),
-    )
-    for row, step in zip(known.iter_rows(), steps(model, posts), strict=True):
-        post = Facts._make((*row, corrected.get(row[0])))
+def _follow(model: StatusModel, posts: pl.DataFrame, corrected: dict[str, str]) -> pl.DataFrame:
+    known = [posts[name].to_list() for name in Facts._fields[:-1]]
+    turns = []
+    for post, step in zip(map(Facts, *known, map(corrected.get, known[0])), steps(model, posts), strict=True):
         if post.is_question:
             course = Course(post)
         answers = course.take(post, step)
-        yield post.id, course.question.id, course.status.value, course.confidence, course.decided_by, answers
+        turns.append((course.status, course.confidence, course.decided_by, answers))
+    status, *rest = zip(*turns, strict=True)
+    columns = [posts["id"], posts["thread"], list(map(str, status)), *rest]
+    return pl.DataFrame(dict(zip(TURNS, columns, strict=True)), TURNS)
