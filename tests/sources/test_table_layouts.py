@@ -242,6 +242,7 @@ def test_an_accepted_reply_may_be_marked_by_a_word(write, imported):
             "Telegram",
         ),
         ("why.json", [{"id": 1, "sender_full_name": "Ann", "timestamp": 1e9, "content": "Why?"}], "Zulip"),
+        ("comments.json", [ANSWER | {"issue_url": "https://example.org/issues/1"}], "without their issues"),
         ("mail.pst", b"!BDN", "Outlook"),
         ("posts.json", "// exported\n[]", "line 1: this is not a JSON post"),
     ],
@@ -249,6 +250,26 @@ def test_an_accepted_reply_may_be_marked_by_a_word(write, imported):
 def test_what_is_not_read_is_refused_for_its_true_reason(write, name, content, message):
     with pytest.raises(ThreadwiseError, match=message):
         read_posts(write(name, content))
+
+
+TITLES = "id,title,user_id,created_at\n1,Leak,ann,2024-03-01 10:00:00\n"
+TEXTS = "id,topic_id,user_id,created_at,raw,likes\n{}\n8,1,bob,2024-03-01 11:00:00,Seal.,0\n"
+
+
+@pytest.mark.parametrize("as_folder", [False, True])
+def test_a_table_of_titles_takes_its_texts_from_the_opening_posts(write, community, as_folder):
+    texts = TEXTS.format("7,1,ann,2024-03-01 10:00:01,Why?,3")
+    files = [write("forum/posts.csv", texts), write("forum/topics.csv", TITLES)]
+    assert community.import_(*([files[0].parent] if as_folder else files)).added == 2
+    write("forum/posts.csv", texts.replace("Why?", "But why?"))
+    assert (community.import_().updated, community.import_().posts_met()) == (1, 0)
+    posts = community.store.posts(["id", "parent_id", "title", "body", "score"]).sort("id")
+    assert posts.rows() == [("1", None, "Leak", "But why?", 3), ("1-8", "1", None, "Seal.", 0)]
+
+
+@pytest.mark.parametrize("first", ["7,1,cy,2024-03-01 10:00:01,Hm.,0", "7,1,ann,2024-03-01 10:30:00,Also,0"])
+def test_a_first_reply_is_no_opening_post(write, community, first):
+    assert community.import_(write("topics.csv", TITLES), write("posts.csv", TEXTS.format(first))).added == 3
 
 
 def test_nested_replies_that_cannot_be_read_are_not_passed_over_in_silence(write, community):

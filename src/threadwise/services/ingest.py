@@ -110,6 +110,7 @@ class Ingest:
             is_dump,
             is_numbered_apart,
             name_of,
+            needs_others,
             reads_all_or_fails,
             recognise_all,
             refuse_idle_options,
@@ -122,14 +123,16 @@ class Ingest:
                 "--full must see all that a source has, so it takes files and addresses, and neither "
                 "--max-threads nor --tag. Name the source without them."
             )
+        known = {}
+        with suppress(NotFoundError):
+            known = self._store.sources.numbered_apart()
+            others = [name for name in self._store.sources.read_with(lasting) if Path(name).exists()]
+            sources, lasting = [*sources, *others], [*lasting, *others]
         # Stamped first, so that a file which changes while it is read is read again by the next sync.
         remembered = [
             Remembered(name, asdict(options), None if is_address(name) else _stamp(Path(name)), request.site)
             for name in lasting
         ]
-        known = {}
-        with suppress(NotFoundError):
-            known = self._store.sources.numbered_apart()
         readers = recognise_all(sources, options, known)
         if request.is_new:
             refuse_idle_options(readers, options)
@@ -150,6 +153,9 @@ class Ingest:
         for one in pulls:
             if one.is_lasting:
                 self._store.sources.note_numbering(one.name, is_numbered_apart(one.source))
+        self._store.sources.note_read_together(
+            [one.name for one in pulls if one.is_lasting and needs_others(one.source)]
+        )
         whole = [one for one in pulls if len(tally.problems) == problems or reads_all_or_fails(one.source)]
         if request.full and len(whole) < len(pulls):
             tally.problems.append("Nothing is removed from a source that could not be read whole.")

@@ -84,6 +84,12 @@ def is_numbered_apart(reader: Source) -> bool | None:
     return inner.apart if isinstance(inner, Table | Tables) else None
 
 
+def needs_others(reader: Source) -> bool:
+    """Whether it makes sense only beside the other tables of its import, as titles do beside their texts."""
+    inner = _unpacked(reader)
+    return isinstance(inner, Table) and inner.move_openings is not None
+
+
 def is_dump(reader: Source) -> bool:
     """Whether it holds all that its site had when it was made."""
     return getattr(_unpacked(reader), "is_dump", False)

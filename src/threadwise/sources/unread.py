@@ -1,6 +1,6 @@
 """Files that people bring and that Threadwise does not read, so that each is refused for its true reason."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +34,15 @@ def refuse_chat_table(header: Sequence[str], name: str) -> None:
         )
     if set(header) == {"id", "sender_full_name", "timestamp", "content"}:
         raise _only_a_part(name, "a Zulip archive", "stream_index.json")
+
+
+def refuse_issue_comments(header: Sequence[str], fields: Collection[str], name: str) -> None:
+    """Read as a table, each would be a question. `fields` are those of ours that it has."""
+    if "issue_url" in header and not {"title", "thread", "parent_id"}.intersection(fields):
+        raise ThreadwiseError(
+            f"{name} has comments as GitHub's REST API lists them, without their issues. Import "
+            "https://github.com/OWNER/NAME/issues instead, or a file from `gh issue list --json`."
+        )
 
 
 def refuse_chat_json(item: Any, name: str) -> None:

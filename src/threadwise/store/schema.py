@@ -95,6 +95,7 @@ CREATE TABLE sources (
     chosen_site TEXT,
     cursor TEXT,
     numbered_apart INTEGER,        -- whether its replies' ids are counted apart from its questions'
+    read_with TEXT,                -- the tables, in JSON, that it is never read without
     dump_of INTEGER,               -- the site that it is a dump of
     pass INTEGER NOT NULL DEFAULT 0  -- how often it was read from its start
 );

@@ -1,6 +1,7 @@
 """The sources that posts came from: those to sync, where each had got to, and what each delivered."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -68,6 +69,16 @@ class Sources:
 
     def note_numbering(self, name: str, apart: bool | None) -> None:
         self._set(name, "numbered_apart = ?", apart)
+
+    def read_with(self, names: Sequence[str]) -> list[str]:
+        """The other remembered tables that these are never read without."""
+        query = f"""SELECT DISTINCT value FROM sources, json_each(read_with) WHERE name {AMONG}
+            AND value IN (SELECT name FROM sources WHERE remembered NOT NULL)"""
+        return [name for name in self._database.column(query, as_json(names)) if name not in names]
+
+    def note_read_together(self, names: Sequence[str]) -> None:
+        for name in names:
+            self._set(name, "read_with = ?", as_json(names))
 
     def stray_replies(self, name: str) -> list[str]:
         """A note with the likely cause, if most of this source's replies join no stored question."""

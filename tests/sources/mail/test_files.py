@@ -119,6 +119,21 @@ def test_who_is_the_same_sender(archive):
     assert authors.rle_id().to_list() == [0, 0, 0, 1, 2]
 
 
+@pytest.mark.parametrize(
+    ("shown", "header"), [("{} über Hilfe", ""), ("Help 経由 {}", "List-Post: <mailto:help@example.org>\n")]
+)
+def test_relayed_senders_are_told_apart_in_any_language(archive, shown, header):
+    relayed = f"{shown} <help@example.org>"
+    posts = read(
+        archive(
+            message("a", "A", sender=BO, extra=header),
+            message("b", "B", sender=relayed.format("Bo"), extra=f"{header}Reply-To: Bo <bo@example.org>\n"),
+            *(message(name, name, sender=relayed.format(name), extra=header) for name in ("Cy", "Di")),
+        )
+    )
+    assert (posts["author"].rle_id().to_list(), posts["author_name"][1]) == ([0, 0, 1, 2], "Bo")
+
+
 def test_mime(archive):
     plain, rich = EmailMessage(), EmailMessage()
     plain.set_content("Grüße", charset="iso-8859-1", cte="base64")

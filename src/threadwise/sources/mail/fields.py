@@ -25,7 +25,10 @@ _ADDRESS = re.compile(
     r"[@＠]|\S (?:at|using) [\w-]+(?:\.| dot )\S|(?i:[\[({]at[\])}])"
     r"|\S \S{1,10} [\w.-]*\w\w\.[A-Za-z]{2,}\W*$"
 )
-_VIA_LIST = re.compile(r"['\"]? via \S.*")
+_VIA_LIST = re.compile(r"['\"]? (?:via|vía|über|através de|tramite|przez|через) \S.*")
+_LISTS_OWN = ("list-post", "x-beenthere", "mailing-list")
+# Where a list that has taken the place of the sender's address keeps it.
+_SENDERS_OWN = ("x-original-from", "reply-to", "cc")
 _RFC_DATE = re.compile(r"\d +[a-z]{3,9}\.? +\d|[a-z]{3} +\d|\d-[a-z]{3}-\d", re.I)
 
 
@@ -64,26 +67,24 @@ def message_ids(message: Message, name: str) -> list[str]:
 
 
 def sender_id(message: Message) -> str | None:
-    def sender(field: str) -> tuple[str, str]:
-        name, address = _name_and_address(field)
-        if "=?" in name:
-            name = " ".join(str(policy.default.header_factory("comments", name)).split())
-        return name.strip(" \"'"), address.strip().lower().replace(" at ", "@")
-
-    name, address = sender(id_field(message, "from"))
+    """A list may put its own address in place of the sender's, and that address would merge them all."""
+    name, address = _sender(id_field(message, "from"))
     if _VIA_LIST.search(name):
-        # The list has put its own address in place of the sender's, so that address would merge them all.
         name = _VIA_LIST.sub("", name)
-        real_name, real_address = sender(
+        real_name, real_address = _sender(
             id_field(message, "x-original-from") or id_field(message, "reply-to")
         )
         address = real_address if real_name == name and real_address != address else name.casefold()
+    elif name and _is_lists_own(message, address):
+        address = (_relayed(message, name, address) or ("", name.casefold()))[1]
     return digest(address) if address else None
 
 
 def sender_name(message: Message, encoding: str | None) -> str | None:
-    name, _ = _name_and_address(text_field(message, "from", encoding))
+    name, address = _name_and_address(text_field(message, "from", encoding))
     name = _VIA_LIST.sub("", with_words_decoded(name).strip(" \"'"))
+    if _is_lists_own(message, address.lower()) and (real := _relayed(message, name, address.lower())):
+        name = real[0]
     return None if _ADDRESS.search(name) else name.replace("\\", "") or None
 
 
@@ -115,6 +116,25 @@ def _if_likely(sent: datetime) -> datetime | None:
 def _bytes(message: Message, name: str) -> bytes:
     value: str = next((value for key, value in message.raw_items() if key.lower() == name), "")
     return value.encode(errors="surrogateescape")
+
+
+def _sender(field: str) -> tuple[str, str]:
+    name, address = _name_and_address(field)
+    if "=?" in name:
+        name = " ".join(str(policy.default.header_factory("comments", name)).split())
+    return name.strip(" \"'"), address.strip().lower().replace(" at ", "@")
+
+
+def _is_lists_own(message: Message, address: str) -> bool:
+    """This tells that a message was relayed, whatever the list's word for "via"."""
+    named = " ".join(id_field(message, name) for name in _LISTS_OWN).lower()
+    return "@" in address and address in re.split(r"[\s<>:;,?]+", named)
+
+
+def _relayed(message: Message, shown: str, lists_address: str) -> tuple[str, str] | None:
+    """The name and address of the one whom the name `shown` stands for."""
+    people = (_sender(id_field(message, name)) for name in _SENDERS_OWN)
+    return next((one for one in people if one[0] and one[0] in shown and one[1] != lists_address), None)
 
 
 def _name_and_address(field: str) -> tuple[str, str]:

@@ -26,7 +26,7 @@ from threadwise.sources.tables.json_text import json_values
 from threadwise.sources.tables.levels import Levels
 from threadwise.sources.tables.nesting import PostFinder
 from threadwise.sources.tables.options import TableOptions
-from threadwise.sources.unread import refuse_chat_table
+from threadwise.sources.unread import refuse_chat_table, refuse_issue_comments
 
 BATCH_ROWS = 10_000
 MAX_CELL_CHARACTERS = 10_000_000
@@ -139,6 +139,7 @@ class TableReader:
     def _match(self, header: Sequence[str]) -> dict[str, int]:
         refuse_chat_table(header, self.name)
         places = match_columns(header, self.options.columns, self.name)
+        refuse_issue_comments(header, places, self.name)
         self.names = {field: plain_name(header[place]) for field, place in places.items()}
         self._unread = unread_note(header, places, self.name)
         return places

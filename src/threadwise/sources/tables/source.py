@@ -55,6 +55,8 @@ class Table:
     apart: bool | None = None
     # The accepted replies that tables of questions have named, shared with the tables of their replies.
     marks: list[pl.DataFrame] | None = None
+    # Moves the opening posts of threads from the table of their replies to that of their titles.
+    move_openings: Callable[[Batch], Batch] | None = None
     site: None = None
 
     def rows(self, reader: TableReader) -> Iterator[pl.DataFrame]:
@@ -82,6 +84,7 @@ class Table:
                 for height, size in zip(heights, sizes, strict=True):
                     prose = _without(pl.read_ipc(io.BytesIO(spool.read(size))).drop(PLACE), null_words)
                     batch = _batch(facts.slice(start, height).with_columns(prose.get_columns()), boards)
+                    batch = self.move_openings(batch) if self.move_openings else batch
                     yield replace(batch, problems=reader.all_notes()) if start == 0 else batch
                     start += height
                     advance(height)

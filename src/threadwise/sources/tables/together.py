@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import polars as pl
 
 from threadwise.errors import ThreadwiseError
 from threadwise.sources.protocol import Batch, Cursor
 from threadwise.sources.tables.columns import MissingColumnError
+from threadwise.sources.tables.openings import find_openings, with_openings, without_openings
 from threadwise.sources.tables.readers import TableReader
 from threadwise.sources.tables.source import Table
 from threadwise.sources.tables.threads import without_marks_for_none
@@ -25,9 +27,6 @@ def join_up(tables: Sequence[Table], *, known_apart: bool = False) -> None:
     )
     if not (questions and replies):
         return
-    marks: list[pl.DataFrame] = []
-    for table in questions + replies:
-        table.marks = marks
     asked = pl.concat(_column(table, "id") for table in questions)
     # Where its thread ids name the other table's rows, a table's first post of a thread is no question.
     is_apart = (
@@ -44,6 +43,26 @@ def join_up(tables: Sequence[Table], *, known_apart: bool = False) -> None:
         table.apart = is_apart if table.apart is None else table.apart
     for table in questions:
         table.apart = any(other.apart for other in replies)
+    _join_openings(
+        [table for table in questions if not _has_bodies(table)], list(filter(_has_bodies, replies))
+    )
+    marks: list[pl.DataFrame] = []
+    for table in questions + replies:
+        table.marks = marks
+
+
+def _join_openings(titles: Sequence[Table], replies: Sequence[Table]) -> None:
+    def read(tables: Sequence[Table]) -> Iterator[Batch]:
+        return (batch for table in tables for batch in table.batches(None))
+
+    if titles and replies and (openings := find_openings(read(titles), read(replies))) is not None:
+        for tables, move in ((titles, with_openings), (replies, without_openings)):
+            for table in tables:
+                table.move_openings = partial(move, openings=openings)
+
+
+def _has_bodies(table: Table) -> bool:
+    return "body" in next(table.rows(TableReader(table.name, table.options))).columns
 
 
 def _role(table: Table) -> str | None:
@@ -102,6 +121,7 @@ class Tables:
     def batches(self, cursor: Cursor | None) -> Iterator[Batch]:
         for table in self.tables:
             table.apart = False if self.apart is False else None
+            table.marks = table.move_openings = None
         join_up(self.tables, known_apart=bool(self.apart))
         notes = self.notes
         for table in self.tables:
