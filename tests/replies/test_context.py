@@ -87,12 +87,29 @@ def test_an_unaccepted_answer_is_still_an_answer():
     assert 0 < unaccepted < accepted
 
 
-@pytest.mark.parametrize("body", [None, "🙂", f"> {ANSWER}"])
+@pytest.mark.parametrize("body", [None, "🙂", f"> {ANSWER}", '<p><img class="emoji" src="/a.png"></p>'])
 def test_a_reply_with_no_words_of_its_own_is_no_answer(body):
     posts = frame(*planted(100, lambda answer: {"is_answer": not answer}))
     judged = train(posts).ranker.judge(frame(thread("q", ("a", body))), explain=True)
     assert judged["log_odds"][0] < -2
     assert judged["facts"].to_list() == [["empty"]]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        '<p><img src="/uploads/seal.png"></p>',
+        "![seal](upload://seal.png)",
+        '<aside class="quote"><a href="/t/seals/1">Seals</a><blockquote>Turn it over</blockquote></aside>',
+        "https://example.org/seals",
+        "```\nflip(seal)\n```",
+    ],
+)
+def test_a_picture_a_link_or_code_alone_can_answer(body):
+    posts = frame(thread("q", ("a", "Same problem here, and it started only last week"), ("b", body)))
+    first = best_first(UNTRAINED.judge(posts, explain=True)).row(0, named=True)
+    assert (first["id"], first["probability"] > 0.5) == ("q.2", True)
+    assert not {"detailed", "short", "empty"} & set(first["facts"])
 
 
 def test_non_answers_alone_teach_nothing():

@@ -16,7 +16,7 @@ _WORDS = {
     "advises": "gives advice",
     "explains": "explains",
     "experience": "speaks from experience",
-    "link": "has a link",
+    "link": "has a link or a picture",
     "code": "has code",
     "numbers": "gives numbers",
     "names": "gives names",

@@ -85,6 +85,8 @@ class ContextRanker:
         if not explain:
             return judged
         unusual = {name: detailed.signals[name][replies] - usual for name, usual in self.linear.usual.items()}
+        # A bare link counts as many words, but is not called detailed.
+        unusual["length"] = np.log1p(parsed.said.sizes[replies] - 1) - self.linear.usual["length"]
         chosen = stands_out & _leads(merit, parsed.thread[replies])
         return judged.hstack([reasons(log_odds, parts, unusual, chosen, own_fix & (vouched > 0.5))])
 

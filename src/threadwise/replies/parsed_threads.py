@@ -22,6 +22,10 @@ from threadwise.text.word_stream import WordStream, numbered
 
 # What a post is doing shows in its opening and its close. The middle of a long one only costs time.
 _OPENING, _CLOSE = 700, 200
+# A link or a block of code says what its post need not, so such a post counts as at least this many words.
+_WORDS_SHOWN = 20
+# In a post with no words, a picture, a film or the preview of another thread counts as a link.
+_POINTS = re.compile(r"<(?:img\s(?![^<>]*(?:emoji|smil|avatar))|iframe|video|a\s[^<>]*href)|!\[|\[img", re.I)
 _SHORTEST_SIGNATURE = 15
 _SIGNATURE_START = re.compile(r"\n|(?<=[.!?]) ")
 _RULED_SIGNATURE = re.compile(r"(?:-----|_____)[-_]*[^-_].{0,200}\Z", re.S)
@@ -57,12 +61,17 @@ class ParsedThreads:
         ]
         said, letters = read_words(texts), Letters(texts)
         whole, read = (np.fromiter(map(len, some), np.intp, len(some)) for some in (wholes, texts))
+        length = (said.sizes - 1) * whole / read.clip(1)
+        links = np.array([bool(body.links) for body in bodies], np.bool_)
+        code = np.array([bool(body.code) for body in bodies], np.bool_)
+        for row in np.flatnonzero(length == 0).tolist():
+            links[row] |= bool(_POINTS.search(posts["body"][row] or ""))
         forms = {
-            "length": (said.sizes - 1) * whole / read.clip(1),
+            "length": np.maximum(length, _WORDS_SHOWN * (links | code)),
             **marks(letters),
-            "links": [bool(body.links) for body in bodies],
-            "code": [bool(body.code) for body in bodies],
-            "quotes": [bool(body.quotes) for body in bodies],
+            "links": links,
+            "code": code,
+            "quotes": np.array([bool(body.quotes) for body in bodies]),
         }
         traits = {name: np.log1p(np.asarray(values, np.float64)) for name, values in forms.items()}
         traits |= zip(CUES, find_cues(said).astype(np.float64), strict=True)

@@ -14,7 +14,7 @@ from threadwise.threads.conversation import Conversation
 from threadwise.threads.language import may_answer
 from threadwise.threads.model import StatusModel, shares
 from threadwise.threads.post_text import Forms
-from threadwise.threads.stream import Floats
+from threadwise.threads.stream import Flags, Floats
 
 # The chance of each of `STATES` after a post, for each before it: four rows of four, in one flat run.
 Moves = Sequence[float]
@@ -43,37 +43,35 @@ _POSTED_AS_ANSWER = Step(ANSWERS, True)
 IS_READ = ~pl.col("answers_only") & ~pl.col("aside") & (IS_QUESTION | pl.col("body").is_not_null())
 
 
-def steps(model: StatusModel, posts: pl.DataFrame) -> list[Step]:
+def steps(model: StatusModel, posts: pl.DataFrame) -> Iterator[Step]:
     """A step for each row of a frame from `by_thread` that has `continues`, `aside` and `is_read`."""
     read = _with_runs(model, posts.filter(posts["is_read"]))
     known = posts["is_read"].to_list(), (posts["parent_id"].is_null() | posts["aside"]).to_list()
-    return [
-        next(read) if is_read else _PASSED_OVER if is_silent else _POSTED_AS_ANSWER
-        for is_read, is_silent in zip(*known, strict=True)
-    ]
+    for is_read, is_silent in zip(*known, strict=True):
+        yield next(read) if is_read else _PASSED_OVER if is_silent else _POSTED_AS_ANSWER
 
 
 def _with_runs(model: StatusModel, posts: pl.DataFrame) -> Iterator[Step]:
     continues = posts["continues"].to_numpy()
     talk = Conversation.of(posts, continues)
     scores = model.lexicon.scores(talk.evidence)
-    alone = _read_steps(model, talk, scores, talk.row)
+    moves, attempts, tells = _judged(model, talk, scores, talk.row)
+    runs = {}
     if len(rows := np.flatnonzero(continues)):
-        for row, run in zip(
-            rows.tolist(), _read_steps(model, talk.in_runs(continues), scores, rows), strict=True
-        ):
-            alone[row] = Step(alone[row].moves, run.attempts, run.tells, run.moves)
-    return iter(alone)
+        joined, attempts[rows], tells[rows] = _judged(model, talk.in_runs(continues), scores, rows)
+        runs = dict(zip(rows.tolist(), joined, strict=True))
+    return map(Step, moves, attempts.tolist(), tells.tolist(), map(runs.get, range(posts.height)))
 
 
-def _read_steps(model: StatusModel, talk: Conversation, scores: Floats, rows: Rows) -> list[Step]:
+def _judged(
+    model: StatusModel, talk: Conversation, scores: Floats, rows: Rows
+) -> tuple[Iterator[Moves], Flags, Floats]:
+    """The first three fields of these rows' steps."""
     odds = model.odds(talk, scores)
     unread = talk.foreign | talk.posts["body"].is_null().to_numpy()
     tells = np.where(unread[talk.question], 0, probability(odds.tells))[rows]
-    moves, attempts = (
-        shares(odds.moves[rows]).reshape(-1, len(STAYS)),
-        probability(odds.answers[rows]) >= _ANSWER_FROM,
-    )
+    moves = shares(odds.moves[rows]).reshape(-1, len(STAYS))
+    attempts = probability(odds.answers[rows]) >= _ANSWER_FROM
     for place in np.flatnonzero(unread[rows]).tolist():
         reading = talk.reading[rows[place]]
         attempts[place] = may_answer(talk.texts.prose[reading], Forms._make(talk.texts.forms[reading]))
@@ -81,6 +79,4 @@ def _read_steps(model: StatusModel, talk: Conversation, scores: Floats, rows: Ro
             _LIKELY_NEEDS if talk.by_asker[rows[place]] else _LIKELY_ANSWERS if attempts[place] else STAYS
         )
     moves[talk.opening[rows] == rows] = STAYS
-    return list(
-        map(Step, struct.iter_unpack(f"{len(STAYS)}d", moves.tobytes()), attempts.tolist(), tells.tolist())
-    )
+    return struct.iter_unpack(f"{len(STAYS)}d", moves.tobytes()), attempts, tells
