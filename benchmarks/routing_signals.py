@@ -1,31 +1,31 @@
-"""What each group of the live router's signals adds, how it does beyond the busiest, and its calibration.
+"""The live router's ceiling, what each group of signals adds, its reach beyond the busiest, and calibration.
 
-uv run python benchmarks/routing_signals.py [--validation]
+uv run python benchmarks/routing_signals.py [--validation] [COMMUNITY]...
 
 Settings are chosen with --validation, on periods that end where the test periods begin.
 """
 
-import sys
-from collections.abc import Iterator
-
 import numpy as np
 import polars as pl
-from real_data import real_posts, routing_period
+from routing_trials import Trial, print_calibration, trials
 
 from threadwise.evaluation.metrics import DEPTH, METRICS, question_metrics
-from threadwise.evaluation.splits import Sample, replay_sample
-from threadwise.posts import between, in_threads, replies_are_all_answers
-from threadwise.routing.live.learning import learn_ranker
-from threadwise.routing.live.ranker import Ranker, columns_of
+from threadwise.evaluation.splits import Sample
+from threadwise.routing.live.history import NOBODY
+from threadwise.routing.live.learning import Examples, learn_ranker
+from threadwise.routing.live.matching import CANDIDATES
+from threadwise.routing.live.ranker import BLEND, columns_of
+from threadwise.routing.live.replay import Moments, Replayed
 from threadwise.routing.live.router import LiveRouter
-from threadwise.routing.live.signals import Matching
-from threadwise.routing.live.training import Replayed, examples_of, replay, training_questions
+from threadwise.routing.live.signals import Reading
+from threadwise.routing.live.training import training_questions
 from threadwise.routing.methods import fit_router
 from threadwise.routing.protocol import questions_of
-from threadwise.threads.answers import with_answers_when_posted
 from threadwise.topics.settings import TopicSettings
 
 CHANCE_BANDS = (0.03, 0.06, 0.12, 0.25)
+GROUP_OF_COLUMN = np.array([name.split(".")[0] for name, weights in BLEND.items() for _ in weights])
+WEIGHTS = np.array([weight for weights in BLEND.values() for weight in weights], np.float32)
 
 
 def figures(rankings: list[list[str]], answerers: pl.DataFrame, *names: str) -> str:
@@ -33,36 +33,59 @@ def figures(rankings: list[list[str]], answerers: pl.DataFrame, *names: str) -> 
     return "  ".join(f"{name} {mean:.3f}" for name, mean in zip(names, means, strict=True))
 
 
-def keeping(replayed: list[Replayed], groups: set[str]) -> Iterator[Replayed]:
-    for one in replayed:
-        yield one._replace(signals={k: v for k, v in one.signals.items() if k.split(".")[0] in groups})
+def keeping(columns: np.ndarray, groups: set[str]) -> np.ndarray:
+    """The other groups' signals become zero, in the blend too."""
+    kept = columns * np.r_[False, np.isin(GROUP_OF_COLUMN, list(groups))]
+    kept[..., 0] = kept[..., 1:] @ WEIGHTS
+    return kept
 
 
-def rankings_by(ranker: Ranker, tested: Iterator[Replayed], names: list[str]) -> list[list[list[str]]]:
-    """For each goal."""
-    orders = [one.users[np.argsort(-ranker.scores(columns_of(one.signals)), axis=0)] for one in tested]
-    return [[[names[user] for user in order[:, goal].tolist()] for order in orders] for goal in (0, 1)]
+def report_ceiling(trial: Trial) -> None:
+    """The share of questions that a perfect ranker could get right."""
+    memory, history = trial.router.memory, trial.router.memory.history
+    shares = {"had posted before": [], "had answered before": [], "is a candidate": []}
+    for block in Moments.of(memory, trial.questions).blocks():
+        rows, places = block.joiners(history, np.inf)
+        users, matching = history.user[rows], block.matching(memory)
+        habits, last_post = memory.habits.read(users[:, None], matching.now[places], matching.counted[places])
+        is_candidate = (matching.candidates()[places] == users[:, None]).any(axis=1)
+        found = np.isfinite(last_post[:, 0]), habits["answers"][:, 0, -1] > 0, is_candidate
+        for label, holds in zip(shares, found, strict=True):
+            shares[label] += (np.bincount(places, holds, len(matching)) > 0).tolist()
+    print("  one who answered", ", ".join(f"{label} {np.mean(each):.3f}" for label, each in shares.items()))
 
 
-def report_groups(router: LiveRouter, later: pl.DataFrame, sample: Sample) -> None:
+def report_groups(trial: Trial) -> None:
     """The ranker is learned anew without each group. The candidates stay the same."""
-    memory = router.memory
-    questions = training_questions(memory)
-    taught = list(replay(memory, questions))
-    rankers = {}
-    groups = dict.fromkeys(name.split(".")[0] for name in taught[0].signals)
+    past, memory = trial.fitted.memory, trial.router.memory
+    replays = (Replayed(past, block) for block in Moments.of(past, training_questions(past)).blocks())
+    taught = Examples.joined([one.examples(columns_of(one.reading.signals())) for one in replays])
+    tested = []
+    for block in Moments.of(memory, trial.questions).blocks():
+        matching = block.matching(memory)
+        users = matching.candidates()
+        tested.append((users, columns_of(Reading(matching, users).signals())))
+
+    groups = dict.fromkeys(GROUP_OF_COLUMN.tolist())
     variants = {"all signals": set(groups), "activity alone": {"activity"}}
     variants |= {f"without {group}": set(groups) - {group} for group in groups}
+    variants |= {
+        "without words, own_words": set(groups) - {"words", "own_words"},
+        "the fixed blend": set(groups),
+    }
     for label, kept in variants.items():
-        rankers[label] = (learn_ranker(examples_of(memory, questions, keeping(taught, kept))), kept)
-    rankers["the fixed blend"] = (Ranker(None, 0, 1, router.ranker.curves), set(groups))
-
-    router.observe(later)
-    tested = list(replay(memory, np.array([memory.history.rows[id] for id in sample.questions["id"]])))
-    for label, (ranker, kept) in rankers.items():
-        answer, best = rankings_by(ranker, keeping(tested, kept), memory.history.users)
-        found = figures(answer, sample.answerers, "msc@10", "mrr"), figures(best, sample.answerers, "best@10")
-        print(f"  {label:22}", *found, sep="  ")
+        examples = (
+            Examples.joined([])
+            if "blend" in label
+            else taught._replace(columns=keeping(taught.columns, kept))
+        )
+        ranker, rankings = learn_ranker(examples, 1), []
+        for users, columns in tested:
+            ranked = np.take_along_axis(users, np.argsort(-ranker.scores(keeping(columns, kept))), axis=1)
+            rankings += [
+                [memory.history.users[user] for user in row if user != NOBODY] for row in ranked.tolist()
+            ]
+        print(f"  {label:26}{figures(rankings, trial.sample.answerers, 'msc@10', 'mrr')}")
 
 
 def report_beyond_busiest(router: LiveRouter, sample: Sample) -> None:
@@ -87,28 +110,19 @@ def report_calibration(router: LiveRouter, sample: Sample) -> None:
         zip(history.thread[history.answers].tolist(), history.user[history.answers].tolist(), strict=True)
     )
     chances, happened = [], []
-    for row in np.unique(history.thread[history.thread >= sample.training.height]).tolist():
-        scored = router.score(Matching(memory, memory.replayed(row)), "answer", DEPTH)
+    asked = np.unique(history.thread[history.thread >= sample.training.height])
+    for place, row in enumerate(asked.tolist()):
+        scored = router.score(
+            Moments.of(memory, asked[place : place + 1]).matching(memory), "answer", CANDIDATES
+        )
         chances += scored.chances[:10].tolist()
         happened += [(row, user) in answered for user in scored.users[:10].tolist()]
-    bands = np.digitize(chances, CHANCE_BANDS)
-    sizes, said, seen = (np.bincount(bands, values) for values in (None, chances, happened))
-    pairs = (
-        f"{said[band] / size:.3f}/{seen[band] / size:.3f}" for band, size in enumerate(sizes) if size >= 50
-    )
-    print("  chance given/share who answered:", *pairs)
+    print_calibration("who answered", chances, happened, CHANCE_BANDS)
 
 
-for name in ("physics", "onstartups", "urho3d"):
-    period = routing_period(name, validation="--validation" in sys.argv)
-    whole = in_threads(real_posts(name)).filter(between("posted", None, period.until))
-    sample = replay_sample(whole, period)
-    posts = (
-        sample.posts if replies_are_all_answers(sample.training) else with_answers_when_posted(sample.posts)
-    )
-    print(f"{name}: {sample.questions.height:,} questions from {period.split:%F}")
-    router = fit_router("live", posts.head(sample.training.height), TopicSettings())
-    assert isinstance(router, LiveRouter)
-    report_groups(router, posts.slice(sample.training.height), sample)
-    report_beyond_busiest(router, sample)
-    report_calibration(router, sample)
+for trial in trials():
+    print(f"{trial.name}: {len(trial.questions):,} questions from {trial.sample.period.split:%F}")
+    report_ceiling(trial)
+    report_groups(trial)
+    report_beyond_busiest(trial.router, trial.sample)
+    report_calibration(trial.router, trial.sample)

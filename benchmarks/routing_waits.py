@@ -5,23 +5,21 @@ uv run python benchmarks/routing_waits.py [--validation] [COMMUNITY]...
 Settings are chosen with --validation, on periods that end where the test periods begin.
 """
 
-import sys
 from dataclasses import replace
 from datetime import timedelta
 
 import numpy as np
 import polars as pl
-from real_data import ROUTING_SPLITS, real_posts, routing_period
+from routing_trials import print_calibration, trials
 
 from threadwise.evaluation.metrics import DEPTH, METRICS, means_with_intervals, question_metrics
 from threadwise.evaluation.splits import Sample, replay_sample
-from threadwise.posts import HELPS_ANOTHER, between, in_threads, replies_are_all_answers
+from threadwise.posts import HELPS_ANOTHER, between
 from threadwise.routing.live.adviser import Adviser
 from threadwise.routing.live.router import LiveRouter
 from threadwise.routing.live.waiting import HORIZON
 from threadwise.routing.methods import fit_router
 from threadwise.routing.protocol import questions_of
-from threadwise.threads.answers import with_answers_when_posted
 from threadwise.topics.settings import TopicSettings
 
 DAY = timedelta(1)
@@ -78,29 +76,14 @@ def report_calibration(router: LiveRouter, sample: Sample) -> None:
             for one in advice.suggestions:
                 chances.append(one.chance * advice.reply_chance)
                 happened.append(wait < delays.get((question.id, one.user), wait) < wait + HORIZON * DAY)
-    bands = np.digitize(chances, CHANCE_BANDS)
-    sizes, said, seen = (np.bincount(bands, values) for values in (None, chances, happened))
-    pairs = (
-        f"{said[band] / size:.4f}/{seen[band] / size:.4f} ({size:,})"
-        for band, size in enumerate(sizes)
-        if size
-    )
-    print("  chance given/share who answered:", *pairs)
+    print_calibration("who answered", chances, happened, CHANCE_BANDS)
 
 
 results = {}
-for name in [name for name in sys.argv[1:] if name != "--validation"] or ROUTING_SPLITS:
-    period = routing_period(name, validation="--validation" in sys.argv)
-    posts = in_threads(real_posts(name)).filter(between("posted", None, period.until))
-    known = posts.filter(between("posted", None, period.split)).height
-    if not replies_are_all_answers(posts.head(known)):
-        posts = with_answers_when_posted(posts)
-    router = fit_router("live", posts.head(known), TopicSettings())
-    assert isinstance(router, LiveRouter)
-    router.observe(posts.slice(known))
-    sample = replay_sample(posts, period, DAY)
-    results[name] = metrics_of(router, sample)
-    report_gains(f"{name}, from {period.split:%F}", results[name])
-    report_calibration(router, sample)
+for trial in trials():
+    sample = replay_sample(trial.posts, trial.sample.period, DAY)
+    results[trial.name] = metrics_of(trial.router, sample)
+    report_gains(f"{trial.name}, from {sample.period.split:%F}", results[trial.name])
+    report_calibration(trial.router, sample)
 if results.keys() >= set(FORUMS):
     report_gains(" and ".join(FORUMS), np.concatenate([results[name] for name in FORUMS], axis=1))

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-# Who will answer, or who will write the best answer.
+# Who will answer, or whose answer would be the best.
 Goal = Literal["answer", "best"]
 
 

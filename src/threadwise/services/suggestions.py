@@ -24,7 +24,7 @@ class SuggestedUser:
     user: str
     name: str | None
     score: float
-    # Of answering, or of writing the best answer, without being asked. Only `live` gives one, for a question.
+    # Of answering unasked or, from `experts`, of answering better than another. Only `live` gives one.
     chance: float | None
     reasons: list[str]
     last_active: datetime | None

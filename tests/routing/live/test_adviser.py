@@ -51,14 +51,20 @@ def test_the_busy_user_answers_and_the_expert_answers_best(planted):
         question = Question(SPLIT, " ".join(topic_words(topic)[:8]), tags=[f"tag{topic}"])
         assert planted.advise(question).suggestions[0].user == f"busy{topic}"
         assert planted.experts(tags=[f"TAG{topic}"])[0].user == f"expert{topic}"
-        answer, best = (
-            {one.user: one.chance for one in planted.advise(question, 9, goal).suggestions}
-            for goal in ("answer", "best")
-        )
-        assert (
-            best[f"expert{topic}"] / best[f"busy{topic}"] > answer[f"expert{topic}"] / answer[f"busy{topic}"]
-        )
+        expert, *others = planted.advise(question, 9, "best").suggestions
+        assert expert.user == f"expert{topic}" and expert.chance > 0.8
+        assert next(one.chance for one in others if one.user == f"busy{topic}") < 0.4
     assert {planted.experts(topic=topic)[0].user for topic in range(4)} == {f"expert{n}" for n in range(4)}
+
+
+def test_an_expert_who_has_left_is_not_the_one_to_answer_best():
+    posts = planted_posts().filter(
+        (pl.col("author") != "expert0") | (pl.col("created") < SPLIT - timedelta(45))
+    )
+    question = Question(SPLIT, " ".join(topic_words(0)[:8]), tags=["tag0"])
+    adviser = adviser_of(in_threads(posts), topics=4)
+    assert adviser.experts(tags=["tag0"])[0].user == "expert0"
+    assert adviser.advise(question, goal="best").suggestions[0].user == "busy0"
 
 
 def test_every_reason_can_be_checked_against_the_posts(physics):

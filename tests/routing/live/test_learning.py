@@ -3,38 +3,47 @@ import pytest
 
 from threadwise.routing.live.learning import FEWEST_QUESTIONS, Examples, learn_ranker
 from threadwise.routing.live.ranker import log_shares
+from threadwise.routing.live.replay import sample_of
 
 
 def planted(questions, seed):
-    """Who answers follows the blend and the size of column 1. Who answers best follows column 2 as well."""
+    """Who of 100 answers follows the blend and the size of column 1."""
     random = np.random.default_rng(seed)
-    columns = random.standard_normal((questions, 20, 4), np.float32)
-    answer = columns[..., 0] + 1.5 * np.abs(columns[..., 1])
-    truth = np.stack([answer, answer + columns[..., 2]], axis=1)
-    met = (truth + random.gumbel(size=truth.shape)).argmax(axis=2)[..., None] == np.arange(20)
-    weights = np.ones((questions, 2), np.float32)
-    return Examples(columns, np.ones((questions, 20), np.bool_), met, weights, 0.5), truth
+    columns = random.standard_normal((questions, 100, 4), np.float32)
+    # As with real candidates, the likelier tend to come first.
+    columns[..., 0] -= np.linspace(0, 2, 100, dtype=np.float32)
+    truth = columns[..., 0] + 1.5 * np.abs(columns[..., 1])
+    return columns, (truth + random.gumbel(size=truth.shape)).argmax(axis=1)[:, None] == np.arange(100), truth
 
 
-def test_it_recovers_a_planted_curve_for_each_goal():
-    ranker, (unseen, truth) = learn_ranker(planted(4_000, 0)[0]), planted(2_000, 1)
-    scores = ranker.scores(unseen.columns).transpose(0, 2, 1)
-    for goal in (0, 1):
-        blend, found, ideal = (
-            log_shares(values)[unseen.met[:, goal]].mean()
-            for values in (unseen.columns[..., 0], scores[:, goal], truth[:, goal])
-        )
-        assert found - blend > 0.85 * (ideal - blend)
+def learned(questions):
+    columns, met, _ = planted(questions, 0)
+    chosen, stands_for = sample_of(np.zeros(met.shape, int), met, np.random.default_rng(0))
+    sampled = np.arange(questions)[:, None], chosen
+    return learn_ranker(Examples(columns[sampled], stands_for, met[sampled], np.ones(questions)), 0.5)
 
 
-def test_chances_match_what_happens_and_allow_for_unanswered_questions():
-    ranker, (unseen, _) = learn_ranker(planted(4_000, 0)[0]), planted(4_000, 1)
-    chances = ranker.chances(ranker.scores(unseen.columns)[..., 0], "answer")
+@pytest.fixture(scope="module")
+def ranker():
+    return learned(4_000)
+
+
+def test_a_sample_of_the_candidates_is_enough_to_recover_a_planted_curve(ranker):
+    columns, met, truth = planted(2_000, 1)
+    blend, found, ideal = (
+        log_shares(scores)[met].mean() for scores in (columns[..., 0], ranker.scores(columns), truth)
+    )
+    assert found - blend > 0.85 * (ideal - blend)
+
+
+def test_chances_match_what_happens_and_allow_for_unanswered_questions(ranker):
+    columns, met, _ = planted(4_000, 1)
+    chances = ranker.chances(ranker.scores(columns))
     for low, high in ((0, 0.02), (0.02, 0.1), (0.1, 1)):
         band = (low <= chances) & (chances < high)
-        assert chances[band].mean() == pytest.approx(0.5 * unseen.met[:, 0][band].mean(), rel=0.2)
+        assert chances[band].mean() == pytest.approx(0.5 * met[band].mean(), rel=0.2)
 
 
 def test_a_few_questions_leave_the_blend_alone():
-    examples, _ = planted(FEWEST_QUESTIONS - 1, 0)
-    assert np.array_equal(learn_ranker(examples).scores(examples.columns)[..., 1], examples.columns[..., 0])
+    columns = planted(10, 1)[0]
+    assert np.array_equal(learned(FEWEST_QUESTIONS - 1).scores(columns), columns[..., 0])

@@ -12,8 +12,13 @@ from hypothesis import strategies as st
 from tests.evaluation.planted import SPLIT, planted_posts
 from threadwise.posts import HELPS_ANOTHER, in_threads
 from threadwise.routing.live.history import History, to_days
+from threadwise.routing.live.matching import Matching
 from threadwise.routing.live.memory import Memory
-from threadwise.routing.live.signals import Matching, signals_of
+from threadwise.routing.live.quality import quality_columns
+from threadwise.routing.live.ranker import columns_of
+from threadwise.routing.live.replay import Moments
+from threadwise.routing.live.signals import Reading
+from threadwise.routing.live.waiting import waiting_columns
 from threadwise.routing.methods import fit_router
 from threadwise.routing.protocol import questions_of
 from threadwise.topics.settings import TopicSettings
@@ -47,8 +52,10 @@ def remembering(posts):
 
 def signals(memory):
     matching = Matching(memory, memory.query(QUESTION, to_days(QUESTION.asked)))
-    users = np.array(sorted(matching.candidates(), key=memory.history.users.__getitem__))
-    return [memory.history.users[user] for user in users], signals_of(matching, users)
+    users = np.array(sorted(matching.candidates()[0], key=memory.history.users.__getitem__))
+    reading = Reading(matching, users[None])
+    found = reading.signals() | {"quality": quality_columns(reading)}
+    return [memory.history.users[user] for user in users], found
 
 
 @settings(max_examples=25)
@@ -88,5 +95,25 @@ def test_answers_fade_by_their_half_life():
     now = memory.move_to(to_days(SPLIT))
     answers = in_threads(POSTS).filter(HELPS_ANOTHER, author="busy1")["posted"]
     expected = sum(0.5 ** ((SPLIT - time) / timedelta(14)) for time in answers)
-    habits = memory.habits.read(memory.history.numbered(["busy1"]), now)
-    assert habits["answers"][0, 3] == pytest.approx(expected, rel=1e-4)
+    busy = memory.history.numbered(["busy1"])[None]
+    habits, _ = memory.habits.read(busy, np.array([now]), np.array([memory.habits.counted]))
+    assert habits["answers"][0, 0, 3] == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize("wait", [0, 0.3])
+def test_questions_that_are_read_together_get_what_each_gets_alone(wait):
+    def read(moments):
+        matching = moments.matching(memory)
+        reading = Reading(matching, matching.candidates(20))
+        columns = [columns_of(reading.signals()), quality_columns(reading)]
+        columns += [waiting_columns(reading, columns[0][..., 0])] if wait else []
+        return reading.users, np.concatenate(columns, axis=2)
+
+    memory = remembering(POSTS)
+    moments = Moments.of(memory, np.unique(memory.history.thread), (wait,))
+    users, columns = (part[::9] for part in read(moments))
+    assert (users[1] == -1).any() and (users[-1] != -1).all()
+    for place in range(1, len(users)):
+        (own_users,), (own_columns,) = read(moments.take([9 * place]))
+        assert own_users.tolist() == [user for user in users[place] if user != -1]
+        assert own_columns == pytest.approx(columns[place, : len(own_users)], abs=2e-3)

@@ -48,7 +48,7 @@ def router():
 
 
 def chances(router, question, wait):
-    advice = Adviser(router, question.asked + wait).advise(question)
+    advice = Adviser(router, question.asked + wait).advise(question, 50)
     return {one.user: one.chance * (advice.reply_chance or 1) for one in advice.suggestions}
 
 
@@ -89,13 +89,9 @@ def test_what_is_posted_after_the_ask_changes_nothing(router):
     assert chances(then, question, DAY) == pytest.approx(chances(router, question, DAY), rel=1e-3)
 
 
-def test_it_is_saved_and_a_file_without_it_still_lowers_the_chances(router):
+def test_it_is_saved(router):
     question, state = UNANSWERED[0], router.to_state()
     assert chances(LiveRouter.from_state(state), question, DAY) == chances(router, question, DAY)
-    del state["waiting"]
-    earlier = LiveRouter.from_state(state)
-    assert sum(chances(earlier, question, DAY).values()) == pytest.approx(0.5, abs=0.15)
-    assert sum(chances(earlier, question, 7 * DAY).values()) < 0.05
 
 
 def test_a_backtest_routes_the_questions_that_waited_when_they_had():

@@ -9,11 +9,11 @@ import numpy as np
 from threadwise.errors import NotFoundError
 from threadwise.routing.live.experts import Records, records_among
 from threadwise.routing.live.history import NOBODY, from_days, to_days
+from threadwise.routing.live.matching import Matching
 from threadwise.routing.live.postings import Field
 from threadwise.routing.live.reasons import last_posted, reasons_for, record_facts
 from threadwise.routing.live.router import LiveRouter
 from threadwise.routing.live.shortlist import conduct_of, shortlist
-from threadwise.routing.live.signals import Matching
 from threadwise.routing.live.similar import similar_answers, similar_questions
 from threadwise.routing.protocol import Goal, Question
 from threadwise.routing.reasons import Caveat, Reason, ReasonKind
@@ -26,7 +26,7 @@ _LINKED_ANSWERS = 3
 class Suggestion:
     user: str
     score: float
-    # Of answering, or of writing the best answer, without being asked. None for a topic's or tag's expert.
+    # Of answering unasked, or of answering better than another if they do. None for a subject's expert.
     chance: float | None
     reasons: list[Reason]
     # The ids of their most similar answers or, for a topic's or tag's expert, of their best.
@@ -100,8 +100,7 @@ class Adviser:
                 SimilarQuestion(history.ids[row], likeness, len(rows), bool(history.accepted[rows].any()))
                 for row, likeness, rows in (similar_questions(matching, similar, own_row) if similar else [])
             ]
-            has_waited = goal == "answer" and matching.query.row is not None
-            reply_chance = self.router.waiting.reply_chance(matching) if has_waited else None
+            reply_chance = self.router.waiting.reply_chance(matching) if scored.has_waited else None
             return Advice(suggestions, alike, self._caveats(matching), reply_chance)
 
     def candidates(

@@ -1,87 +1,77 @@
 """Fitting a ranker to replayed questions, by listwise softmax loss."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from threadwise.routing.live.ranker import GOALS, Network, Ranker, log_shares
-from threadwise.routing.live.signals import CANDIDATES
+from threadwise.routing.live.ranker import Network, Ranker, log_shares, logistic, standardised
 from threadwise.routing.live.tallies import Floats
 
 # With fewer answered questions than this, the fixed blend is used alone.
 FEWEST_QUESTIONS = 100
 # Chances follow the newest questions alone, since how many people answer one drifts over the years.
 CALIBRATION_QUESTIONS = 1_000
-_HIDDEN, _BATCH, _EPOCHS, _RATE, _DECAY, _DROPOUT = 64, 64, 4, 0.007, 1.0, 0.1
+# A small community gets smaller batches, or its network would hardly move.
+_FEWEST_STEPS = 80
+_HIDDEN, _BATCH, _EPOCHS, _RATE, _DECAY, _DROPOUT = 32, 64, 6, 0.007, 1.0, 0.1
 
 
-class Example(NamedTuple):
-    """One row of each array of `Examples`, for as many candidates as its question had."""
-
-    columns: Floats
-    met: NDArray[np.bool_]
-    weights: tuple[float, float]
-
-
-@dataclass(frozen=True)
-class Examples:
-    """Answered questions, each with its candidates padded to one length."""
+class Examples(NamedTuple):
+    """Answered questions, oldest first, each with a sample of its candidates."""
 
     columns: NDArray[np.float32]  # (questions, candidates, columns)
-    present: NDArray[np.bool_]  # (questions, candidates)
-    met: NDArray[np.bool_]  # (questions, goals, candidates): who answered, and who answered best
-    weights: NDArray[np.float32]  # (questions, goals): zero where the goal has no known outcome
-    answered: float  # the share of recent questions that got an answer
+    stands_for: NDArray[np.float32]  # (questions, candidates): how many candidates; 0 in an empty place
+    met: NDArray[np.bool_]  # (questions, candidates): who answered
+    weights: NDArray[np.float32]  # (questions)
 
     @classmethod
-    def of(cls, each: Iterable[Example], most: int, answered: float) -> "Examples":
-        columns = np.zeros((0, CANDIDATES, 1), np.float32)
-        present = np.zeros((most, CANDIDATES), np.bool_)
-        met = np.zeros((most, len(GOALS), CANDIDATES), np.bool_)
-        weights = np.zeros((most, len(GOALS)), np.float32)
-        size = 0
-        for size, one in enumerate(each, 1):
-            users = slice(len(one.columns))
-            if size == 1:
-                columns = np.zeros((most, CANDIDATES, one.columns.shape[1]), np.float32)
-            columns[size - 1, users], present[size - 1, users] = one.columns, True
-            met[size - 1, :, users], weights[size - 1] = one.met, one.weights
-        return cls(columns[:size], present[:size], met[:size], weights[:size], answered)
+    def joined(cls, parts: Sequence["Examples"]) -> "Examples":
+        nothing = (np.zeros((0, 0, 1), np.float32), *np.zeros((2, 0, 0), np.bool_), np.zeros(0))
+        return cls(*(map(np.concatenate, zip(*parts, strict=True)) if parts else nothing))
 
 
-def learn_ranker(examples: Examples) -> Ranker:
-    network = _learn_network(examples) if len(examples.columns) >= FEWEST_QUESTIONS else None
-    ranker = Ranker(network, len(examples.columns), examples.answered, np.zeros((len(GOALS), 2)))
-    for goal in range(len(GOALS)):
-        known = np.flatnonzero(examples.weights[:, goal])[-CALIBRATION_QUESTIONS:]
-        present = examples.present[known]
-        logs = log_shares(np.where(present, ranker.scores(examples.columns[known])[..., goal], -1e4))
-        ranker.curves[goal] = _logistic_curve(logs[present], examples.met[known, goal][present])
+def learn_ranker(examples: Examples, answered: float) -> Ranker:
+    """`answered` is the share of recent questions that got an answer."""
+    questions = len(examples.columns)
+    is_enough = questions >= FEWEST_QUESTIONS and examples.met.any()
+    ranker = Ranker(_learn_network(examples) if is_enough else None, questions, answered, np.zeros(2))
+    newest = slice(-CALIBRATION_QUESTIONS, None)
+    columns, stands_for, met = examples.columns[newest], examples.stands_for[newest], examples.met[newest]
+    # Those who answered are always in the sample, so they stand for themselves alone.
+    counts, present = np.where(met, 1, stands_for), stands_for > 0
+    offsets = _offsets(counts)
+    logs = (log_shares(ranker.scores(columns) + offsets) - offsets)[present]
+    # Platt scaling, drawn towards taking the shares as they are.
+    inputs, as_they_are = np.column_stack([logs, np.ones(len(logs))]), np.array([1.0, 0.0])
+    curve = logistic_weights(inputs, met[present], as_they_are, counts[present])
+    # A higher score never means a lower chance.
+    ranker.curve[:] = curve.clip([0.1, -np.inf])
     return ranker
+
+
+def _offsets(stands_for: Floats) -> Floats:
+    """Added to a sample's scores, these make its softmax that of all the candidates."""
+    return np.where(stands_for > 0, np.log(np.maximum(stands_for, 1)), -1e4).astype(np.float32)
 
 
 def _learn_network(examples: Examples) -> Network:
     """AdamW from zero output, so that what little history cannot teach stays as the blend has it."""
     random = np.random.default_rng(0)
-    columns, present = examples.columns, examples.present
-    targets = examples.met * examples.weights[..., None]
-    every = max(len(columns) // 500, 1)
-    sample = columns[::every][present[::every]]
+    columns, targets = examples.columns, examples.met * examples.weights[:, None]
+    every = max(len(columns) // 1_000, 1)
+    sample = columns[::every][examples.stands_for[::every] > 0]
     spread = sample.std(axis=0)
     centre, scale = sample.mean(axis=0), (spread > 1e-4) / (spread + np.float32(0.02))
-    inputs = (columns - centre) * scale
-    inputs.clip(-8, 8, out=inputs)
-    blend = np.where(present, columns[..., 0], np.float32(-1e4))
+    inputs, blend = standardised(columns, centre, scale), columns[..., 0] + _offsets(examples.stands_for)
 
-    width = columns.shape[2]
+    width, telling = columns.shape[2], np.flatnonzero(examples.met.any(axis=1))
     hidden = random.standard_normal((width, _HIDDEN), np.float32) * np.float32(0.5 / width**0.5)
-    weights = [hidden, *(np.zeros(shape, np.float32) for shape in (_HIDDEN, (_HIDDEN, 2), (width, 2)))]
+    weights = [hidden, *(np.zeros(size, np.float32) for size in (_HIDDEN, _HIDDEN, width))]
     means, squares = ([np.zeros_like(weight) for weight in weights] for _ in range(2))
-    order = np.concatenate([random.permutation(len(columns)) for _ in range(_EPOCHS)])
-    batches = np.array_split(order, max(len(order) // _BATCH, 1))
+    order = np.concatenate([random.permutation(telling) for _ in range(_EPOCHS)])
+    batches = np.array_split(order, max(len(order) // _BATCH, min(_FEWEST_STEPS, len(order))))
     for step, batch in enumerate(batches, 1):
         kept = (random.random((len(batch), 1, width)) > _DROPOUT) / np.float32(1 - _DROPOUT)
         gradients = _gradients(weights, inputs[batch] * kept, blend[batch], targets[batch])
@@ -99,29 +89,24 @@ def _gradients(weights: list[Floats], inputs: Floats, blend: Floats, targets: Fl
     hidden, bias, output, direct = weights
     flat = inputs.reshape(-1, inputs.shape[2])
     active = np.maximum(flat @ hidden + bias, 0)
-    answer, best = (output.T @ active.T + direct.T @ flat.T).reshape(2, *blend.shape)
-    scores = np.stack([blend + answer, blend + answer + best], axis=1)
-    errors = (np.exp(log_shares(scores)) * targets.sum(axis=2, keepdims=True) - targets) / len(inputs)
-    steps = np.stack([errors.sum(axis=1), errors[:, 1]], axis=2).reshape(-1, 2)
-    back = steps @ output.T
-    back *= active > 0
-    return [flat.T @ back, back.sum(axis=0), active.T @ steps, flat.T @ steps]
+    scores = blend + (active @ output + flat @ direct).reshape(blend.shape)
+    errors = (np.exp(log_shares(scores)) * targets.sum(axis=1, keepdims=True) - targets).ravel() / len(inputs)
+    back = (active > 0) * errors[:, None]
+    return [flat.T @ back * output, back.sum(axis=0) * output, errors @ active, errors @ flat]
 
 
-def _logistic_curve(logs: Floats, met: NDArray[np.bool_]) -> Floats:
-    """Platt scaling, drawn towards taking the shares as they are."""
-    curve = logistic_weights(np.column_stack([logs, np.ones(len(logs))]), met, np.array([1.0, 0.0]))
-    # A higher score never means a lower chance.
-    return curve.clip([0.1, -np.inf])
+def logistic_weights(
+    inputs: Floats, met: NDArray[np.bool_], prior: Floats, counts: Floats | float = 1, pull: float = 4
+) -> Floats:
+    """Logistic regression on (cases, columns), by Newton's method, drawn towards the weights `prior`.
 
-
-def logistic_weights(inputs: Floats, met: NDArray[np.bool_], prior: Floats) -> Floats:
-    """Logistic regression on (cases, columns), by Newton's method, drawn towards the weights `prior`."""
+    Each case is counted `counts` times.
+    """
     weights = prior.copy()
     for _ in range(25):
-        chances = 1 / (1 + np.exp(-inputs @ weights))
-        curvature = (inputs.T * (chances * (1 - chances))) @ inputs + 4 * np.eye(len(prior))
-        step = np.linalg.solve(curvature, (met - chances) @ inputs - 4 * (weights - prior))
+        chances = logistic(inputs @ weights)
+        curvature = (inputs.T * (counts * chances * (1 - chances))) @ inputs + pull * np.eye(len(prior))
+        step = np.linalg.solve(curvature, (counts * (met - chances)) @ inputs - pull * (weights - prior))
         weights += step / max(np.abs(step).max(), 1)
         if np.abs(step).max() < 1e-3:
             break

@@ -1,8 +1,7 @@
 """What the router knows of a community: its history, and each user's habits and record up to a moment."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 from threadwise.posts import SETTLED_DAYS
 from threadwise.routing.live.history import DAY_MS, NOBODY, Batch, History
 from threadwise.routing.live.lexicon import DIRECTIONS, Lexicon, Terms, without_new
-from threadwise.routing.live.tallies import Measure, Tallies
+from threadwise.routing.live.tallies import Floats, Measure, Tallies
 from threadwise.routing.protocol import Question
 from threadwise.state import State
 from threadwise.text.bags import Bags, Ids
@@ -25,17 +24,18 @@ _FRESH_DAYS = 2
 _LEAST_WAIT = 1 / 24
 
 
-@dataclass(frozen=True)
-class Query:
-    """A question, as signals read it."""
+class Query(NamedTuple):
+    """A question at some moment, as signals read it."""
 
     now: float
+    # How many rows came before that moment, and how many of those had settled.
+    counted: int
+    settled: int
     asker: int
     terms: Terms
-    length: float
     topic: int
-    # The question's own row, if it has waited in the history.
-    row: int | None
+    # The question's own row if it has waited in the history, or else -1.
+    row: int
 
 
 class Memory:
@@ -93,8 +93,7 @@ class Memory:
         """Count the posts from before `time`, and return the time that ages are measured from."""
         self.habits.move_to(self.history.rows_before(time))
         self.record.move_to(self.history.rows_before(time - SETTLED_DAYS))
-        # With bare dates the ranker has only ever seen posts at least a day old.
-        return float(np.ceil(time)) if self.daily else time
+        return float(self._now(time))
 
     def query(self, question: Question, time: float) -> Query:
         """Move to `time`, and read the question. One that is not in the history is new then."""
@@ -104,19 +103,21 @@ class Memory:
         row = self.history.rows.get(question.id) if question.id else None
         return Query(
             now=now,
+            counted=self.habits.counted,
+            settled=self.record.counted,
             asker=self.history.user_numbers.get(question.asker, NOBODY),
             terms=self.lexicon.terms(words, titled, tags)[0],
-            length=float(np.log1p(len(words.items))),
             topic=int(self.lexicon.topics(words, tags).argmax()),
-            row=self._if_waiting(row, now),
+            row=-1 if row is None else int(self._if_waiting(row, now)),
         )
 
-    def replayed(self, row: int, time: float | None = None) -> Query:
-        """Move to `time`, or to that of the question at `row`, and read that question."""
-        history = self.history
-        now = self.move_to(history.time[row] if time is None else time)
-        read = history.user[row], history.terms[row], history.length[row], history.topic[row]
-        return Query(now, *read, self._if_waiting(row, now))
+    def replayed(self, rows: Ids, times: Floats) -> list[Query]:
+        """Move to the first of `times`, which ascend, and read the question of each row at its time."""
+        history, now = self.history, self._now(times)
+        self.move_to(times[0])
+        counted = history.time.searchsorted([times, times - SETTLED_DAYS])
+        read = history.user[rows], history.terms[rows], history.topic[rows]
+        return list(map(Query, now, *counted, *read, self._if_waiting(rows, now)))
 
     def weights(self, rows: Ids) -> NDArray[np.float32]:
         """How far each reply counts as an answer, which a settled accepted mark makes certain."""
@@ -139,8 +140,12 @@ class Memory:
         memory.record.restore(state["record"])
         return memory
 
-    def _if_waiting(self, row: int | None, now: float) -> int | None:
-        return row if row is not None and now - self.history.time[row] >= _LEAST_WAIT else None
+    def _now(self, time: Any) -> Any:
+        # With bare dates the ranker has only ever seen posts at least a day old.
+        return np.ceil(time) if self.daily else time
+
+    def _if_waiting(self, rows: Ids | int, now: Floats | float) -> Ids:
+        return np.where(now - self.history.time[rows] >= _LEAST_WAIT, rows, -1)
 
     def _measure_habits(self, rows: Ids) -> dict[str, NDArray[Any]]:
         history = self.history

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from threadwise.routing.live.history import NOBODY, from_days
 from threadwise.routing.live.lexicon import TAGS, unpack
+from threadwise.routing.live.matching import Matching
 from threadwise.routing.live.memory import Memory, Query
 from threadwise.routing.live.postings import Field
-from threadwise.routing.live.signals import Matching
 from threadwise.routing.protocol import Goal, Question
 from threadwise.routing.reasons import Reason, ReasonKind
 from threadwise.text.bags import Ids

@@ -1,19 +1,21 @@
 """The live router."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from threading import RLock
 
 import numpy as np
 import polars as pl
 
 from threadwise.routing.live.history import to_days
+from threadwise.routing.live.matching import CANDIDATES, Matching
 from threadwise.routing.live.memory import Memory
-from threadwise.routing.live.ranker import GOALS, Ranker, columns_of
-from threadwise.routing.live.signals import CANDIDATES, Matching, recent_answers, signals_of
+from threadwise.routing.live.migration import earlier_rankers
+from threadwise.routing.live.quality import Quality
+from threadwise.routing.live.ranker import Ranker, columns_of
+from threadwise.routing.live.signals import Reading
 from threadwise.routing.live.tallies import Floats
 from threadwise.routing.live.waiting import WaitingRanker, waiting_columns
-from threadwise.routing.live.waiting_training import learn_odds
 from threadwise.routing.protocol import Goal, Question, Ranking
 from threadwise.state import State
 from threadwise.text.bags import Ids
@@ -26,13 +28,18 @@ class Scored:
     users: Ids
     scores: Floats
     chances: Floats
+    # Whether they were ranked for a question that has waited. Then the chances hold if anyone replies.
+    has_waited: bool
+
+    def take(self, places: Ids) -> "Scored":
+        return Scored(self.users[places], self.scores[places], self.chances[places], self.has_waited)
 
 
 class LiveRouter:
     """A `Router` that can be asked about any moment of the history it holds, from any thread."""
 
-    def __init__(self, memory: Memory, ranker: Ranker, waiting: WaitingRanker) -> None:
-        self.memory = memory
+    def __init__(self, memory: Memory, ranker: Ranker, waiting: WaitingRanker, quality: Quality) -> None:
+        self.memory, self.quality = memory, quality
         # For new questions, and for those that have waited.
         self.ranker, self.waiting = ranker, waiting
         # Asking moves the memory to the question's time, so even readers take turns.
@@ -50,23 +57,26 @@ class LiveRouter:
             return self.ranking(self.score(matching, goal, max(limit, CANDIDATES)), limit)
 
     def score(self, matching: Matching, goal: Goal, candidates: int, also: Collection[int] = ()) -> Scored:
+        has_waited = goal == "answer" and matching.query.row >= 0
         # Only a ranker that has learned from this community knows how often its askers turn to answering.
-        users = matching.candidates(candidates, proven=matching.is_blank or self.ranker.network is None)
+        # And nothing shows how well they would.
+        proven = goal == "best" or matching.is_blank or self.ranker.network is None
+        (users,) = matching.candidates(candidates, proven=proven)
         if also:
             users = np.concatenate([users, np.setdiff1d(list(also), users)])
         if not len(users):
-            return Scored(users, np.zeros(0), np.zeros(0))
-        has_waited = goal == "answer" and matching.query.row is not None
+            return Scored(users, np.zeros(0), np.zeros(0), has_waited)
+        reading, ranker = Reading(matching, users[None]), self.waiting.ranker if has_waited else self.ranker
         if matching.is_blank:
-            scores = np.log(recent_answers(self.memory, users, matching.query.now))
-        elif has_waited:
-            scores = self.waiting.ranker.scores(waiting_columns(matching, users, self.ranker))[:, 0]
+            (scores,) = np.log(reading.recent_answers())
         else:
-            scores = self.ranker.scores(columns_of(signals_of(matching, users)))[:, GOALS.index(goal)]
-        order = np.argsort(-scores, kind="stable")
-        users, scores = users[order], scores[order]
-        ranker = self.waiting.ranker if has_waited else self.ranker
-        return Scored(users, scores, ranker.chances(scores, goal))
+            as_new = self.ranker.scores(columns_of(reading.signals()))
+            (scores,) = ranker.scores(waiting_columns(reading, as_new)) if has_waited else as_new
+        if goal == "best":
+            scores, chances = self.quality.scores_and_chances(reading, scores)
+        else:
+            chances = ranker.chances(scores)
+        return Scored(users, scores, chances, has_waited).take(np.argsort(-scores, kind="stable"))
 
     def ranking(self, scored: Scored, limit: int) -> Ranking:
         names = self.memory.history.users
@@ -74,13 +84,12 @@ class LiveRouter:
         return Ranking(users, scored.scores[:limit].astype(np.float64))
 
     def to_state(self) -> State:
-        return {name: getattr(self, name).to_state() for name in ("memory", "ranker", "waiting")}
+        return {name: getattr(self, name).to_state() for name in ("memory", "ranker", "waiting", "quality")}
 
     @classmethod
     def from_state(cls, state: State) -> "LiveRouter":
-        memory, ranker = Memory.from_state(state["memory"]), Ranker.from_state(state["ranker"])
-        if "waiting" in state:
-            return cls(memory, ranker, WaitingRanker.from_state(state["waiting"]))
-        # A file from before waits were learned keeps its order until the next fit.
-        uncorrected = replace(ranker, network=None, questions=0, answered=1)
-        return cls(memory, ranker, WaitingRanker(uncorrected, learn_odds(memory)))
+        memory = Memory.from_state(state["memory"])
+        if "quality" not in state:
+            return cls(memory, *earlier_rankers(state, memory))
+        rankers = Ranker.from_state(state["ranker"]), WaitingRanker.from_state(state["waiting"])
+        return cls(memory, *rankers, Quality(**state["quality"]))

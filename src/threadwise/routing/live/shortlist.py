@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from threadwise.routing.live.matching import CANDIDATES, Matching
 from threadwise.routing.live.postings import Field
 from threadwise.routing.live.router import LiveRouter, Scored
-from threadwise.routing.live.signals import CANDIDATES, Matching
 from threadwise.routing.protocol import Goal
 from threadwise.text.bags import Ids
 
@@ -60,5 +60,5 @@ def shortlist(
                 break
         if len(kept) == n or len(users) < candidates:
             kept = sorted({*kept, *(place for place in allowed if users[place] in also)})
-            return Scored(scored.users[kept], scored.scores[kept], scored.chances[kept])
+            return scored.take(np.array(kept, np.intp))
         candidates *= 4

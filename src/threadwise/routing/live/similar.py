@@ -3,21 +3,21 @@
 import numpy as np
 
 from threadwise.routing.live.lexicon import TAGS, WORDS, unpack
+from threadwise.routing.live.matching import Matches, Matching
 from threadwise.routing.live.postings import FULL_WEIGHT, Field
-from threadwise.routing.live.signals import Matching
 from threadwise.routing.live.tallies import Floats
 from threadwise.text.bags import Ids
 
 _TAG_SHARE = 0.2
 # Below this, questions share little more than a common word.
 _LEAST_LIKENESS = 0.18
-_COMPARED = 150
+_PER_WORD, _COMPARED = 200, 150
 
 
 def similar_answers(matching: Matching, users: Ids, most: int, apart_from: int) -> list[list[int]]:
     """For each user, the rows of their answers to the most similar questions but the one at `apart_from`."""
     history = matching.memory.history
-    found = matching.words if matching.words.term_count else matching.tags
+    found = _sharing_words(matching, Field.ASKED_WORD)
     theirs = np.isin(found.users, users, kind="table")
     rows, groups = np.unique(found.rows[theirs], return_inverse=True)
     rows = rows[np.argsort(-np.bincount(groups, found.overlap[theirs]))[: _COMPARED + 5 * len(users)]]
@@ -33,11 +33,11 @@ def similar_answers(matching: Matching, users: Ids, most: int, apart_from: int) 
 def similar_questions(matching: Matching, most: int, apart_from: int) -> list[tuple[int, float, list[int]]]:
     """The most similar questions that have answers: the row of each, its likeness, and its answers' rows."""
     history = matching.memory.history
-    found = matching.written if matching.written.term_count else matching.tags
-    # `written` has the questions that only their askers solved, and `words` reaches further back.
+    # Written words find the questions that only their askers solved, and asked ones reach further back.
+    found = [_sharing_words(matching, field) for field in (Field.WRITTEN_WORD, Field.ASKED_WORD)]
     threads = [
-        history.thread[some.rows[np.argsort(-some.likeness())[: 3 * max(_COMPARED, 4 * most)]]]
-        for some in (found, matching.words)
+        history.thread[some.rows[np.argsort(-_cosines(some))[: 3 * max(_COMPARED, 4 * most)]]]
+        for some in found
     ]
     questions = np.unique(np.concatenate(threads))
     likeness = _likeness(matching, questions) * (questions != apart_from)
@@ -49,6 +49,18 @@ def similar_questions(matching: Matching, most: int, apart_from: int) -> list[tu
         (int(questions[order[place]]), float(likeness[order[place]]), rows[places == place].tolist())
         for place in np.unique(places)[:most]
     ]
+
+
+def _sharing_words(matching: Matching, field: Field) -> Matches:
+    """By more words than ranking reads or, for a question with none, by its tags."""
+    words = matching.terms[:, WORDS]
+    return matching.find(field, words, _PER_WORD) if words.any() else matching.tags
+
+
+def _cosines(found: Matches) -> Floats:
+    """Of each row with the question, by the terms that were looked up."""
+    groups = np.unique(found.rows, return_inverse=True)[1]
+    return np.bincount(groups, found.overlap)[groups]
 
 
 def _likeness(matching: Matching, questions: Ids) -> Floats:

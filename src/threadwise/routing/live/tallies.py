@@ -57,13 +57,8 @@ class Tallies:
         if rows < self.counted:
             self.recount(self._history.user[rows : self.counted], rows)
         while self.counted < rows:
-            start, values = self._ahead
-            if not start <= self.counted < start + len(values):
-                start = self.counted
-                values = self._values(np.arange(start, min(start + _BLOCK_ROWS, len(self._history))))
-                self._ahead = (start, values)
-            end = min(rows, start + len(values))
-            self._add(np.arange(self.counted, end), values[self.counted - start : end - start])
+            end = min(rows, self.counted + _BLOCK_ROWS)
+            self._add(np.arange(self.counted, end), self._values_until(end))
             self.counted = end
 
     def recount(self, users: Ids, rows: int) -> None:
@@ -79,10 +74,23 @@ class Tallies:
             block = theirs[start : start + _BLOCK_ROWS]
             self._add(block, self._values(block))
 
-    def read(self, users: Ids, now: float) -> dict[str, Floats]:
-        """By measure, (users, half-lives x width) as they stand at `now`."""
-        sums = self._sums[users] * self._fade(now - self.last_post[users])
-        return {name: sums[:, columns] for name, columns in self._columns.items()}
+    def read(self, users: Ids, now: Floats, rows: Ids) -> tuple[dict[str, Floats], Floats]:
+        """For (questions, places) users, their sums by measure and the time of their last post.
+
+        Each question has its `now`, and counts its first `rows` rows, which are at least those counted.
+        A measure's sums are (questions, places, half-lives x width). `NOBODY` has none.
+        """
+        sums, last_post = self._sums.take(users, axis=0), self.last_post.take(users)
+        if rows.max() > self.counted:
+            keys, later_sums, times = self._running(users, int(rows.max()))
+            wanted = users.astype(np.int64) << 32
+            places = keys.searchsorted(wanted | rows[:, None]) - 1
+            has_posted = keys[places] >> 32 == users
+            places = places[has_posted]
+            sums[has_posted], last_post[has_posted] = later_sums[places - 1], times[places - 1]
+        sums[users == NOBODY], last_post[users == NOBODY] = 0, -np.inf
+        sums *= self._fade(now[:, None] - last_post)
+        return {name: sums[..., columns] for name, columns in self._columns.items()}, last_post
 
     def has_any(self, users: Ids, name: str) -> NDArray[np.bool_]:
         """Whether each user has anything in a measure's last sum, however faded."""
@@ -96,7 +104,39 @@ class Tallies:
         self._sums, self.last_post, self.counted = state["sums"], state["last_post"], state["counted"]
 
     def _fade(self, days: NDArray[np.float64]) -> Floats:
-        return faded(days.astype(np.float32)[:, None] * self._rates)
+        return faded(days.astype(np.float32)[..., None] * self._rates)
+
+    def _running(self, users: Ids, end: int) -> tuple[Ids, Floats, Floats]:
+        """These users' sums just after each of their posts from `counted` to `end`, and its time.
+
+        The keys that find them are `user << 32 | row`, ascending, after one that is lower than any.
+        """
+        authors = self._history.user[self.counted : end]
+        theirs = np.flatnonzero(np.isin(authors, users[users != NOBODY], kind="table"))
+        keys = np.sort(authors[theirs].astype(np.int64) << 32 | self.counted + theirs)
+        authors, rows = keys >> 32, keys & 0xFFFFFFFF
+        sums, times = self._values_until(end)[rows - self.counted], self._history.time[rows]
+        is_first = np.diff(authors, prepend=NOBODY, append=NOBODY) != 0
+        fades = self._fade(times - np.where(is_first[:-1], self.last_post[authors], np.roll(times, 1)))
+        # Everyone's first post, then everyone's second, and so on.
+        places = np.flatnonzero(is_first[:-1])
+        before = self._sums[authors[places]]
+        while len(places):
+            sums[places] += before * fades[places]
+            places = places[~is_first[places + 1]]
+            before, places = sums[places], places + 1
+        return np.concatenate([[-2 << 32], keys]), sums, times
+
+    def _values_until(self, end: int) -> Floats:
+        """Of the rows from `counted`."""
+        start, values = self._ahead
+        if not start <= self.counted <= start + len(values):
+            start, values = self.counted, values[:0]
+        if end > (measured := start + len(values)):
+            more = np.arange(measured, min(max(end, self.counted + _BLOCK_ROWS), len(self._history)))
+            start, values = self.counted, np.concatenate([values[self.counted - start :], self._values(more)])
+        self._ahead = (start, values)
+        return values[self.counted - start : end - start]
 
     def _values(self, rows: Ids) -> Floats:
         values = np.empty((len(rows), len(self._rates)), np.float32)

@@ -1,22 +1,22 @@
 """Training the live router, by replaying a community's own history."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from heapq import merge
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from threadwise import progress
-from threadwise.posts import SETTLED_DAYS, has_time_of_day
-from threadwise.routing.live.learning import CALIBRATION_QUESTIONS, Example, Examples, learn_ranker
-from threadwise.routing.live.memory import Memory, merit_of
-from threadwise.routing.live.postings import Field
-from threadwise.routing.live.ranker import columns_of
+from threadwise.posts import has_time_of_day
+from threadwise.routing.live.learning import CALIBRATION_QUESTIONS, Examples, learn_ranker
+from threadwise.routing.live.memory import Memory
+from threadwise.routing.live.quality import Quality
+from threadwise.routing.live.quality_training import contests, learn_quality
+from threadwise.routing.live.ranker import Ranker, columns_of
+from threadwise.routing.live.replay import Moments, Replayed
 from threadwise.routing.live.router import LiveRouter
-from threadwise.routing.live.signals import Matching, Signals, signals_of
-from threadwise.routing.live.waiting_training import train_waiting
+from threadwise.routing.live.waiting import HORIZON, WaitingRanker, waiting_columns
+from threadwise.routing.live.waiting_training import learn_odds, waiting_moments
 from threadwise.text.bags import Ids
 from threadwise.topics.corpus import Corpus
 from threadwise.topics.model import TopicModel
@@ -27,26 +27,21 @@ MOST_POSTS = 1_000_000
 _USUAL_QUESTIONS, _MOST_QUESTIONS = 4_000, 8_000
 
 
-class Replayed(NamedTuple):
-    """A past question as it looked when asked, and what came of it."""
-
-    users: Ids
-    signals: Signals
-    met: NDArray[np.bool_]  # (goals, candidates)
-    weights: tuple[float, float]
-
-
 def train_router(posts: pl.DataFrame, model: TopicModel, corpus: Corpus) -> LiveRouter:
     """The router of `posts`, from `in_threads`, of which `corpus` is the encoding. Bodies are not read."""
-    posts, corpus = remembered(posts, corpus)
-    # These products are too small to gain from threads, which on a busy machine make them many times slower.
-    with threadpool_limits(1, "blas"):
-        memory = Memory.learn(posts, model, corpus, daily=not has_time_of_day(posts["posted"]))
-        questions = training_questions(memory)
-        ranker = learn_ranker(examples_of(memory, questions, replay(memory, questions)))
-        waiting = train_waiting(memory, ranker)
-        memory.move_to(np.nextafter(memory.history.newest, np.inf))
-    return LiveRouter(memory, ranker, waiting)
+    with _one_blas_thread():
+        memory = _memory_of(posts, model, corpus)
+        return _caught_up(LiveRouter(memory, *learn_rankers(memory)))
+
+
+def with_new_memory(router: LiveRouter, posts: pl.DataFrame, model: TopicModel, corpus: Corpus) -> LiveRouter:
+    """As `train_router`, but with the rankers of `router`, so that no question is replayed.
+
+    Signals mean the same whatever the vocabulary and the topics, so those may have changed.
+    """
+    with _one_blas_thread():
+        memory = _memory_of(posts, model, corpus)
+        return _caught_up(LiveRouter(memory, router.ranker, router.waiting, router.quality))
 
 
 def remembered(posts: pl.DataFrame, corpus: Corpus) -> tuple[pl.DataFrame, Corpus]:
@@ -62,36 +57,49 @@ def training_questions(memory: Memory) -> Ids:
     return answered[-min(max(len(answered) // 3, _USUAL_QUESTIONS), _MOST_QUESTIONS) :]
 
 
-def replay(memory: Memory, questions: Ids) -> Iterator[Replayed]:
-    history = memory.history
-    settled = history.rows_before(history.newest - SETTLED_DAYS)
-    with progress.task("Learning who answers", len(questions)) as advance:
-        for place, row in enumerate(questions):
-            advance(1)
-            matching = Matching(memory, memory.replayed(row))
-            users = matching.candidates()
-            if not len(users):
-                continue
-            replies = history.postings.find(Field.THREAD, questions[place : place + 1], len(history)).rows
-            replies = replies[history.helps[replies]]
-            answerers = set(history.user[replies].tolist())
-            best = _best_replies(memory, replies[replies < settled])
-            met = [(users[:, None] == history.user[rows]).any(axis=1) for rows in (replies, best)]
-            # Winning against others says more than being the only one to answer.
-            best_weight = (1 if len(answerers) > 1 else 0.5) / len(best) if len(best) else 0
-            weights = (len(answerers) ** -0.5, best_weight)
-            yield Replayed(users, signals_of(matching, users), np.array(met), weights)
+def learn_rankers(memory: Memory) -> tuple[Ranker, WaitingRanker, Quality]:
+    """In one pass over the history, since going back costs the memory a recount."""
+    questions = training_questions(memory)
+    asked, waited = Moments.of(memory, questions), waiting_moments(memory, len(questions))
+    blocks = merge(
+        ((block, False) for block in asked.blocks()),
+        ((block, True) for block in waited.blocks()),
+        key=lambda pair: pair[0].times[0],
+    )
+    new, late, corrections, pairs = [], [], [], []
+    with progress.task("Learning who answers", len(asked.times) + len(waited.times)) as advance:
+        for block, has_waited in blocks:
+            replayed = Replayed(memory, block, HORIZON if has_waited else np.inf)
+            examples = replayed.examples(columns_of(replayed.reading.signals()))
+            if has_waited:
+                late.append(examples)
+                corrections.append(
+                    replayed.examples(waiting_columns(replayed.reading, np.zeros(replayed.met.shape)))
+                )
+            else:
+                new.append(examples)
+                pairs.append(contests(replayed))
+            advance(len(block.times))
+    ranker = learn_ranker(Examples.joined(new), _answered_share(memory, questions))
+    for as_new, correction in zip(late, corrections, strict=True):
+        correction.columns[..., 0] = ranker.scores(as_new.columns)
+    waiting = WaitingRanker(learn_ranker(Examples.joined(corrections), answered=1), learn_odds(memory))
+    return ranker, waiting, learn_quality(pairs)
 
 
-def examples_of(memory: Memory, questions: Ids, replayed: Iterator[Replayed]) -> Examples:
-    each = (Example(columns_of(one.signals), one.met, one.weights) for one in replayed)
-    return Examples.of(each, len(questions), _answered_share(memory, questions))
+def _one_blas_thread() -> threadpool_limits:
+    # These products are too small to gain from threads, which on a busy machine make them many times slower.
+    return threadpool_limits(1, "blas")
 
 
-def _best_replies(memory: Memory, replies: Ids) -> Ids:
-    """Those with the most merit, if they have any."""
-    merit = merit_of(memory.history, replies)
-    return replies.compress((merit > 0) & (merit == merit.max(initial=0)))
+def _memory_of(posts: pl.DataFrame, model: TopicModel, corpus: Corpus) -> Memory:
+    posts, corpus = remembered(posts, corpus)
+    return Memory.learn(posts, model, corpus, daily=not has_time_of_day(posts["posted"]))
+
+
+def _caught_up(router: LiveRouter) -> LiveRouter:
+    router.memory.move_to(np.nextafter(router.memory.history.newest, np.inf))
+    return router
 
 
 def _answered_share(memory: Memory, questions: Ids) -> float:

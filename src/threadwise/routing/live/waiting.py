@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from threadwise.routing.live.history import History
+from threadwise.routing.live.history import NOBODY, History
+from threadwise.routing.live.matching import Matching
 from threadwise.routing.live.postings import Field
-from threadwise.routing.live.ranker import Ranker, columns_of
-from threadwise.routing.live.signals import Matching, halved, signals_of
+from threadwise.routing.live.ranker import Ranker, logistic, side_by_side
+from threadwise.routing.live.signals import Reading, front_total, halved
 from threadwise.routing.live.tallies import Floats
 from threadwise.state import State
 from threadwise.text.bags import Ids
@@ -34,11 +36,8 @@ class WaitingRanker:
 
         Users' chances leave it out, or nobody would seem worth asking about a neglected question.
         """
-        memory, query = matching.memory, matching.query
-        facts = thread_facts(
-            memory.history, np.array([query.row]), np.array([query.now]), np.array([memory.habits.counted])
-        )
-        return float(1 / (1 + np.exp(-facts[0] @ self.odds)))
+        facts = thread_facts(matching.memory.history, matching.rows, matching.now, matching.counted)
+        return float(logistic(facts[0] @ self.odds))
 
     def to_state(self) -> State:
         return {"ranker": self.ranker.to_state(), "odds": self.odds}
@@ -48,38 +47,58 @@ class WaitingRanker:
         return cls(Ranker.from_state(state["ranker"]), state["odds"])
 
 
-def waiting_columns(matching: Matching, users: Ids, ranker: Ranker) -> Floats:
-    """(candidates, columns): what `ranker` scores for a new question, then what may correct that."""
-    signals = signals_of(matching, users)
-    activity = [block for name, block in signals.items() if name.startswith("activity.")]
-    scores = ranker.scores(columns_of(signals))[:, 0]
-    return np.column_stack([scores, *activity, *_lateness(matching, users)]).astype(np.float32)
+def waiting_columns(reading: Reading, scores: Floats) -> NDArray[np.float32]:
+    """(questions, candidates, columns): the `scores` for a new question, then what may correct them."""
+    return side_by_side(scores, *reading.activity().values(), _lateness(reading.matching, reading.users))
 
 
-def _lateness(matching: Matching, users: Ids) -> list[Floats]:
+def _lateness(matching: Matching, users: Ids) -> Floats:
     """The wait, what each user did during it, and how much of their answering is as late."""
-    history, query = matching.memory.history, matching.query
-    rows, places, _ = history.postings.find(Field.AUTHOR, users, matching.memory.habits.counted, _RECALLED)
-    time, thread, answers = history.time[rows], history.thread[rows], history.answers[rows]
-    assert query.row is not None, "the question has waited"
-    asked = float(history.time[query.row])
-    wait = min(query.now - asked, LONGEST_WAIT)
+    history, size = matching.memory.history, users.shape[1]
+    listed = np.flatnonzero(users != NOBODY)
+    rows, places, _ = history.postings.find(
+        Field.AUTHOR, users.ravel()[listed], matching.counted[listed // size], _RECALLED
+    )
+    slots, questions = listed.take(places), (listed // size).take(places)
+    asked = history.time[matching.rows]
+    waits = np.minimum(matching.now - asked, LONGEST_WAIT)
 
-    def sums(weights: Floats) -> Floats:
-        return np.bincount(places, weights, len(users))
+    def sums(some: Ids, weights: Floats) -> Floats:
+        return np.bincount(some, weights, users.size).reshape(users.shape)
 
     # Someone who was here since, and answered newer questions, has probably seen this one and passed.
-    since = time > asked
-    doings = [since, since & (time < asked + _JUST_AFTER), since & answers]
-    doings += [since & answers & (thread > query.row), since & answers & (thread < query.row)]
-    columns = [np.full(len(users), np.log(wait)), *(np.log1p(sums(doing)) for doing in doings)]
-    usually, lately = (answers * halved(query.now - time, half_life) for half_life in (180, 14))
-    delay, totals = time - history.time[thread], sums(usually)
-    for least in (*_DELAYS, wait):
-        late = sums(usually * (delay >= least))
-        usual = late.sum() / (totals.sum() + 1e-6) + 0.01
-        columns += [np.log((late / usual + 3) / (totals + 3)), np.log(sums(lately * (delay >= least)) + 0.05)]
-    return columns
+    after = history.time.take(rows) - asked.take(questions)
+    since = np.flatnonzero(after > 0)
+    answers, newer = (
+        history.answers[rows[since]],
+        history.thread[rows[since]] - matching.rows[questions[since]],
+    )
+    doings = [
+        np.ones(len(since)),
+        after[since] < _JUST_AFTER,
+        answers,
+        answers & (newer > 0),
+        answers & (newer < 0),
+    ]
+    columns = [np.log(waits)[:, None].repeat(size, axis=1)]
+    columns += [np.log1p(sums(slots[since], doing)) for doing in doings]
+
+    answered = np.flatnonzero(history.answers.take(rows))
+    rows, slots, questions = rows.take(answered), slots.take(answered), questions.take(answered)
+    age, delay = (
+        matching.ages(questions, rows),
+        history.time.take(rows) - history.time.take(history.thread.take(rows)),
+    )
+    usually, lately = halved(age, 180), halved(age, 14)
+    totals = sums(slots, usually)
+    for least in (*_DELAYS, waits.take(questions)):
+        is_late = np.flatnonzero(delay >= least)
+        late, late_lately = (
+            sums(slots.take(is_late), weights.take(is_late)) for weights in (usually, lately)
+        )
+        usual = front_total(late) / (front_total(totals) + 1e-6) + 0.01
+        columns += [np.log((late / usual + 3) / (totals + 3)), np.log(late_lately + 0.05)]
+    return np.stack(columns, axis=2)
 
 
 def thread_facts(history: History, questions: Ids, now: Floats, counted: Ids) -> Floats:

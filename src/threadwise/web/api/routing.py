@@ -50,7 +50,7 @@ class SuggestedUser(Shown):
     name: str | None
     score: float
     chance: float | None
-    """Of answering, or of writing the best answer, without being asked."""
+    """Of answering unasked. For experts, that their answer would be better than another answerer's."""
     reasons: list[str]
     facts: list[Reason]
     """What each reason says, as data."""
