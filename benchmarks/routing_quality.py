@@ -33,9 +33,7 @@ def report(trial: Trial) -> None:
             first, winner = likeliest[np.isin(likeliest, users)][0], users[grades.argmax()]
             firsts.append((users[given.argmax()] == winner, first == winner, 1 / len(users)))
     by_quality, *others = np.array(firsts).T
-    print(
-        f"{trial.name}: of {len(firsts):,} questions, the highest chance won {by_quality.mean():.3f}"
-    )
+    print(f"{trial.name}: of {len(firsts):,} questions, the highest chance won {by_quality.mean():.3f}")
     for label, other in zip(("the likeliest to answer", "one taken by lot"), others, strict=True):
         gain, low, high = means_with_intervals((by_quality - other)[:, None])[:, 0]
         print(f"  {label} was the best in {other.mean():.3f}: {gain:+.3f} ({low:+.3f} to {high:+.3f})")
