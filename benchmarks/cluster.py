@@ -1,22 +1,22 @@
-"""Sweeps on one and two Dask workers, beside threads, and the bytes that a sweep sends.
+"""Sweeps of real text on one and two Dask workers, beside threads, and the bytes that a sweep sends.
 
-uv run --extra cluster python benchmarks/cluster.py [POSTS]
+uv run --extra cluster python benchmarks/cluster.py [COPIES]
+
+No real community here is large enough to need a cluster, so it takes copies of one, each with its own users.
 """
 
 import pickle
 import sys
-import tempfile
 import timeit
-from pathlib import Path
 from statistics import median
 
 import numpy as np
-from large_dump import write_dump
+import polars as pl
+from real_data import real_posts
 
 from threadwise.cluster.connection import connect
 from threadwise.cluster.worker_shard import Changes
 from threadwise.posts import in_threads
-from threadwise.sources.recognise import read_posts
 from threadwise.topics.corpus import Corpus
 from threadwise.topics.fitting import prepare, start_chain
 from threadwise.topics.settings import TopicSettings
@@ -30,9 +30,10 @@ def seconds_a_sweep(chain, executor) -> float:
     return median(timeit.repeat(lambda: chain.sweep(executor), number=1, repeat=SWEEPS))
 
 
-def main(posts: int) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        corpus = Corpus.learn(in_threads(read_posts(write_dump(posts, Path(scratch)))))
+def main(copies: int) -> None:
+    one = real_posts("onstartups")
+    each = [one.with_columns(pl.col("id", "parent_id", "author") + f"-{copy}") for copy in range(copies)]
+    corpus, posts = Corpus.learn(in_threads(pl.concat(each))), copies * one.height
     corpus, settings = prepare(corpus, TopicSettings())
     start = 0, start_chain(corpus, settings)[0].topics
     seconds, results = {}, []
@@ -65,4 +66,4 @@ def main(posts: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 1_000_000)
+    main(int(sys.argv[1]) if sys.argv[1:] else 25)

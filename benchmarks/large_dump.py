@@ -3,13 +3,15 @@
 Words, tags and users follow Zipf's law, and most users post once. Threads have subjects, which their words,
 tags and regular repliers share.
 
-uv run python benchmarks/large_dump.py POSTS FOLDER
+uv run python benchmarks/large_dump.py POSTS FOLDER [FOLDER_FOR_1%_MORE]
 """
 
 import sys
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from pathlib import Path
+from typing import TextIO
 
 import numpy as np
 import polars as pl
@@ -117,18 +119,26 @@ def chunks(posts: int, seed: int) -> Iterator[pl.DataFrame]:
         )
 
 
-def write_dump(posts: int, folder: Path, seed: int = 0) -> Path:
-    """Write `folder`/Posts.xml."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with (folder / "Posts.xml").open("w", encoding="utf-8") as file:
-        file.write('<?xml version="1.0" encoding="utf-8"?>\n<posts>\n')
-        for chunk in chunks(posts, seed):
+def write_dump(posts: int, folder: Path, later: Path | None = None, seed: int = 0) -> Path:
+    """Write `folder`/Posts.xml and, in `later`, a dump of only the 1% of posts that came next."""
+    with ExitStack() as stack:
+        files = [stack.enter_context(_posts_file(one)) for one in (folder, later) if one]
+        for chunk in chunks(posts + (posts // 100 if later else 0), seed):
             attributes = [pl.format(f' {name}="{{}}"', name) for name in chunk.columns]
             row = pl.concat_str(pl.lit("  <row"), *attributes, pl.lit(" />\n"), ignore_nulls=True)
-            file.write(chunk.select(row.str.join()).item())
-        file.write("</posts>\n")
+            for file, rows in zip(files, (pl.col("Id") <= posts, pl.col("Id") > posts), strict=False):
+                file.write(chunk.filter(rows).select(row.str.join()).item())
     return folder / "Posts.xml"
 
 
+@contextmanager
+def _posts_file(folder: Path) -> Iterator[TextIO]:
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / "Posts.xml").open("w", encoding="utf-8") as file:
+        file.write('<?xml version="1.0" encoding="utf-8"?>\n<posts>\n')
+        yield file
+        file.write("</posts>\n")
+
+
 if __name__ == "__main__":
-    print(write_dump(int(sys.argv[1]), Path(sys.argv[2])))
+    print(write_dump(int(sys.argv[1]), *map(Path, sys.argv[2:])))

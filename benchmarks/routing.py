@@ -1,6 +1,6 @@
 """How fast the live router fits, replays and routes, and how that grows with history.
 
-uv run python benchmarks/routing.py [route|tenfold|replay|fit]...
+uv run python benchmarks/routing.py [route|tenfold|replay]...
 """
 
 import sys
@@ -12,13 +12,11 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import polars as pl
 from commands import THREADWISE, measure
-from peer_lda import fit_lda
 from real_data import real_posts
 
 from threadwise.community import Community
-from threadwise.posts import IS_QUESTION, Post, in_threads, to_table
+from threadwise.posts import IS_QUESTION, Post, to_table
 from threadwise.store.database import Store
-from threadwise.topics.corpus import Corpus
 
 QUESTIONS, COLD_RUNS = 1_000, 5
 
@@ -79,16 +77,7 @@ def replay(folder: Path) -> None:
     print(f"evaluate routing on physics from 2016-07-01, training included: {seconds:.1f} s")
 
 
-def fit(folder: Path) -> None:
-    posts = real_posts("onstartups")
-    stored(folder, posts)
-    ours = command(folder, "fit")
-    peer = fit_lda(Corpus.learn(in_threads(posts)).words, 30, 400, workers=2)[1]
-    print(f"the whole fit of onstartups: {ours:.1f} s; tomotopy's 400 sweeps on two workers: {peer:.1f} s")
-    print(f"  {ours / peer:.2f} of its time")
-
-
-PARTS = {part.__name__: part for part in (route, tenfold, replay, fit)}
+PARTS = {part.__name__: part for part in (route, tenfold, replay)}
 for name in sys.argv[1:] or PARTS:
     with TemporaryDirectory() as scratch:
         PARTS[name](Path(scratch) / "community")

@@ -1,11 +1,13 @@
-"""Time and peak memory of import, each stage of fit, and every read command, on two sizes of synthetic dump.
+"""Time and peak memory of import, fit, refit and the read commands on synthetic dumps, beside the release.
 
 uv run python benchmarks/scale.py [SMALL LARGE]
 
-The default sizes are 500,000 and 5,000,000 posts, which take about 10 GB of the temporary folder.
+The default sizes are 40,000 and 5,000,000 posts, which take about 15 GB of the temporary folder. The release
+starts every fit from nothing, so its first fit stands for its refit too.
 """
 
 import json
+import shutil
 import sys
 import tempfile
 import time
@@ -14,20 +16,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from commands import THREADWISE, Cost, measure
+from release import COMMIT, released_command
 
-READS = [
-    ["status"],
-    ["topics"],
-    ["topics", "1"],
-    ["trends"],
-    ["user", "121"],
-    ["route", "babi dabi fabi"],
-    ["route", "babi dabi fabi", "--method", "ttea-act"],
-    ["experts", "--topic", "1"],
-    ["queue"],
-    ["health"],
-    ["sort", "1"],
-]
+DAILY = ["status", "queue", "health", "unmarked"]
+OTHERS = ["topics", "topics 1", "trends", "user 121", "route babi", "experts --topic 1", "sort 1"]
+SITE = "large.stackexchange.com"
 
 
 def fit_in_stages(folder: str, out: str) -> None:
@@ -43,34 +36,68 @@ def fit_in_stages(folder: str, out: str) -> None:
         seconds[description] += time.perf_counter() - started
 
     progress.reporter.set(timed)
-    report = Community(folder).fit()
+    report = Community(folder).fit(vectors=False)
     Path(out).write_text(json.dumps({"seconds": seconds, "sweeps": report.sweeps}))
 
 
-def costs(posts: int) -> dict[str, Cost]:
-    with tempfile.TemporaryDirectory() as scratch:
-        dump, folder, stages = (Path(scratch, name) for name in ("dump", "community", "stages.json"))
-        measure(sys.executable, Path(__file__).with_name("large_dump.py"), posts, dump)
-        found = {"import": measure(THREADWISE, "import", dump, "-C", folder)}
-        found["fit"] = measure(sys.executable, __file__, "--fit", folder, stages)
-        fit = json.loads(stages.read_text())
-        found |= {f"  {stage.lower()}": Cost(seconds, 0) for stage, seconds in fit["seconds"].items()}
-        found["  all else"] = Cost(found["fit"].seconds - sum(fit["seconds"].values()), 0)
-        found |= {" ".join(read): measure(THREADWISE, *read, "-C", folder) for read in READS}
-        size = sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
-        print(f"{posts:,} posts: {fit['sweeps']} sweeps, {size / 2**30:.1f} GB on disk", flush=True)
-        return found
+def fit_costs(name: str, folder: Path) -> dict[str, Cost]:
+    stages = folder.with_name("stages.json")
+    whole = measure(sys.executable, __file__, "--fit", folder, stages)
+    fit = json.loads(stages.read_text())
+    print(f"  {name}: {fit['sweeps']} sweeps", flush=True)
+    parts = {f"  {name}: {stage.lower()}": Cost(seconds, 0) for stage, seconds in fit["seconds"].items()}
+    return {name: whole} | parts
+
+
+def read_costs(command: Path, folder: Path, reads: list[str], label: str = "") -> dict[str, Cost]:
+    return {read + label: measure(command, *read.split(), "-C", folder) for read in reads}
+
+
+def our_costs(scratch: Path) -> dict[str, Cost]:
+    folder = scratch / "ours"
+    found = {"import": measure(THREADWISE, "import", scratch / "first" / SITE, "-C", folder)}
+    found |= fit_costs("fit", folder)
+    found |= read_costs(THREADWISE, folder, DAILY) | read_costs(THREADWISE, folder, DAILY, ", again")
+    found |= read_costs(THREADWISE, folder, OTHERS)
+    measure(THREADWISE, "import", scratch / "more" / SITE, "-C", folder)
+    found |= fit_costs("refit", folder) | read_costs(THREADWISE, folder, DAILY, ", after the refit")
+    size = sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
+    print(f"  {size / 2**30:.1f} GB on disk", flush=True)
+    shutil.rmtree(folder)
+    return found
+
+
+def released_costs(scratch: Path) -> dict[str, Cost]:
+    command, folder = released_command(), scratch / "released"
+    found = {"import": measure(command, "import", scratch / "first" / SITE, "-C", folder)}
+    found["fit"] = found["refit"] = measure(command, "fit", "-C", folder)
+    return found | read_costs(command, folder, DAILY) | read_costs(command, folder, DAILY, ", again")
+
+
+def costs(posts: int) -> tuple[dict[str, Cost], dict[str, Cost]]:
+    print(f"{posts:,} posts", flush=True)
+    with tempfile.TemporaryDirectory() as temporary:
+        scratch = Path(temporary)
+        dumps = (scratch / part / SITE for part in ("first", "more"))
+        measure(sys.executable, Path(__file__).with_name("large_dump.py"), posts, *dumps)
+        return our_costs(scratch), released_costs(scratch)
+
+
+def cell(cost: Cost | None) -> str:
+    if cost is None:
+        return " " * 19
+    return f"{cost.seconds:7.1f} s" + (f"{cost.megabytes:7,.0f} MB" if cost.megabytes else " " * 10)
+
+
+def main(sizes: list[int]) -> None:
+    (small, _), (large, released) = map(costs, sizes)
+    print(f"{'':40}{sizes[0]:>19,}{sizes[1]:>19,}{COMMIT:>19}  times as fast")
+    for step, cost in large.items():
+        ratio = f"{released[step].seconds / cost.seconds:8.1f}" if step in released else ""
+        print(f"{step:40}{cell(small.get(step))}{cell(cost)}{cell(released.get(step))}{ratio}")
 
 
 if sys.argv[1:2] == ["--fit"]:
     fit_in_stages(*sys.argv[2:])
 else:
-    sizes = [int(size) for size in sys.argv[1:]] or [500_000, 5_000_000]
-    small, large = map(costs, sizes)
-    print(f"{'':44}{sizes[0]:>20,}{sizes[1]:>20,}   growth")
-    for step in small:
-        cells = (
-            f"{cost.seconds:8.1f} s" + (f"{cost.megabytes:7,.0f} MB" if cost.megabytes else " " * 10)
-            for cost in (small[step], large[step])
-        )
-        print(f"{step:44}{''.join(cells)}{large[step].seconds / small[step].seconds:9.1f}")
+    main([int(size) for size in sys.argv[1:]] or [40_000, 5_000_000])
