@@ -32,6 +32,7 @@ from threadwise.services.outbox import Outboxes
 from threadwise.services.overview import Overviews
 from threadwise.services.people import People
 from threadwise.services.posting import Posting
+from threadwise.services.preparing import Preparing
 from threadwise.services.privacy import Privacy
 from threadwise.services.profiles import Profiles
 from threadwise.services.queue import Queues
@@ -101,9 +102,7 @@ class Community:
             labels := Labels(store, derived),
             statuses := Statuses(store, derived),
             categories := Categories(store, derived, statuses),
-            activities := Activities(store, derived, labels, statuses, categories),
-            fitting := Fitting(store, derived),
-            privacy := Privacy(store, derived, fitting),
+            activities := Activities(store, derived, labels, categories),
             topics := Topics(store, derived, labels, statuses),
             trends := Trends(store, derived, labels, topics),
             sorting := Sorting(store, derived),
@@ -117,6 +116,9 @@ class Community:
             ),
             long_runs := LongRuns(store, derived, labels, categories, activities),
             health := HealthReports(store, derived, clock, labels, categories, activities, long_runs),
+            reviews := Reviews(store, derived, statuses),
+            fitting := Fitting(store, derived, Preparing(derived, queues, health, reviews)),
+            privacy := Privacy(store, derived, fitting),
             filters := ThreadFilters(store, derived, labels, categories, activities),
             recurring := RecurringQuestions(store, derived, labels, statuses),
             similar := Similar(store, derived),
@@ -137,7 +139,6 @@ class Community:
             Posting(store),
             Profiles(store, derived, labels, statuses),
             Reports(store, labels, categories, activities, long_runs, trends, recurring, accuracy, sample),
-            Reviews(store, derived, statuses),
             Rosters(store, derived, clock, labels, categories, activities, asks),
             Routing(store, derived, clock, labels, statuses),
             Searches(store, derived, labels, statuses, filters),
@@ -145,7 +146,7 @@ class Community:
             Solutions(store),
             StatusEvaluations(store, statuses),
             Standings(store, derived, labels, activities),
-            Summaries(store, fitting),
+            Summaries(store, derived, fitting),
             ThreadLists(labels, statuses, filters),
             ThreadPages(store, labels, statuses, sorting),
         ]

@@ -39,11 +39,13 @@ def queued(community, **options):
 
 def traces(folder, marker):
     """The names of the files that hold the marker, with the compressed tables of models unpacked."""
+    from threadwise.state import Packed
     from threadwise.store.model_files import read_model
 
     def holds(value):
         if isinstance(value, dict):
             return any(map(holds, value.values()))
+        value = value.frame if isinstance(value, Packed) else value
         return isinstance(value, pl.DataFrame) and marker in str(value.rows())
 
     files = [file for file in folder.rglob("*") if file.is_file()]

@@ -3,6 +3,7 @@
 import random
 import shutil
 import sqlite3
+from collections import Counter
 from contextlib import closing
 from datetime import timedelta
 
@@ -12,16 +13,21 @@ import pytest
 
 from tests.community.forums import ANSWER, ME_TOO, question, reply, table, traces
 from threadwise import Community
+from threadwise.derived.census import CENSUS
+from threadwise.derived.courses import COURSES
 from threadwise.derived.kinds import KINDS
 from threadwise.derived.links import Links
+from threadwise.derived.question_topics import QUESTION_TOPICS
 from threadwise.derived.questions import QUESTIONS
 from threadwise.derived.recurring import FINDINGS
+from threadwise.derived.routed import ROUTED
 from threadwise.derived.search_index import SEARCH_INDEX
 from threadwise.derived.similar import archive_of
 from threadwise.derived.statuses import DECIDING_WORDS, TURNS_TABLE
 from threadwise.derived.thread_table import ThreadTable
-from threadwise.derived.topics import FittedTopics
+from threadwise.derived.topics import TOPICS, FittedTopics
 from threadwise.derived.vectors import Embedded
+from threadwise.posts import IS_QUESTION
 from threadwise.routing.protocol import Question
 from threadwise.search.similar.index import Index
 from threadwise.search.similar.signals import candidates
@@ -46,7 +52,19 @@ def use(community, kind):
         return plain(kind.rows(derived, derived.get(QUESTIONS)["id"]).sort("id"))
     if kind is DECIDING_WORDS:
         return kind.of(derived, community.threads()["id", "decided_by", "status"].sort("id").rows()[::5])
+    if kind is COURSES:
+        courses = kind.posted_in(derived, community.now() - timedelta(200), community.now())
+        return plain({"threads": courses.threads, "answers": courses.answers.sort("post")})
+    if kind is ROUTED:
+        return plain(community.queue(1_000, at=community.now()).questions["id", "mention"])
     value = derived.get(kind)
+    if kind is CENSUS:
+        tables = {"posts": value.posts.all(), "users": value.users.all(), "tags": value.tags}
+        return {name: Counter(map(str, rows.rows())) for name, rows in tables.items()}, +value.counts
+    if kind is QUESTION_TOPICS:
+        topics = derived.get(TOPICS).model.posts.filter(IS_QUESTION)["id", "topic"].sort("id")
+        assert value.questions.all().sort("id").equals(topics)
+        return plain(topics)
     if hasattr(value, "rank") and not hasattr(value, "judge") and not hasattr(value, "calibration"):
         asked = Question(community.now() + timedelta(hours=1), "Why is my radiator cold?", tags=["heating"])
         ranking = value.rank(asked, 500)
@@ -154,7 +172,11 @@ def changed(tmp_path_factory):
     community, chance = fitted(tmp_path_factory.mktemp("changed") / "kept"), random.Random(0)
     # The papers' baselines stay as they were fitted, and are fitted again after a deletion.
     for number in range(27):
-        for kind in KINDS if number % 9 == 0 else [kind for kind in KINDS if "baseline" not in kind.name]:
+        for kind in (
+            KINDS
+            if number % 9 == 0
+            else [kind for kind in KINDS if "baseline" not in kind.name and kind is not ROUTED]
+        ):
             use(community, kind)
         change_something(community, chance, number)
     community.store.close()

@@ -9,6 +9,8 @@ from threadwise.state import State
 from threadwise.store.database import Changes, Store
 
 Value = TypeVar("Value")
+# Fewer rows than this are read from the store again about as fast as from a file.
+LEAST_ROWS_SAVED = 2_000
 
 
 class Derived(Protocol):
@@ -59,7 +61,7 @@ class Kind(Generic[Value]):
         return value
 
     def is_worth_saving(self, value: Value) -> bool:
-        """Asked of a value that has just been built or extended."""
+        """Asked of a value that has just been built or extended, or has taken in many changes."""
         return False
 
     def to_state(self, value: Value) -> State:

@@ -4,12 +4,16 @@ from typing import Any
 
 from threadwise.derived.answers import ANSWERS
 from threadwise.derived.baselines import BASELINES
+from threadwise.derived.census import CENSUS
+from threadwise.derived.courses import COURSES
 from threadwise.derived.kind import Kind
 from threadwise.derived.language import LANGUAGE
 from threadwise.derived.links import LINKS
-from threadwise.derived.questions import OUTLINES, QUESTIONS
+from threadwise.derived.question_topics import QUESTION_TOPICS
+from threadwise.derived.questions import OUTLINES, QUESTIONS, UNACCEPTED
 from threadwise.derived.recurring import FINDINGS, GISTS
 from threadwise.derived.replies import JUDGEMENTS, REPLY_MODELS
+from threadwise.derived.routed import ROUTED
 from threadwise.derived.router import ROUTER
 from threadwise.derived.search_index import SEARCH_INDEX
 from threadwise.derived.similar import INDEX, VECTOR_WEIGHTS, WORD_WEIGHTS
@@ -24,8 +28,13 @@ KINDS: tuple[Kind[Any], ...] = (
     TURNS_TABLE,
     DECIDING_WORDS,
     ROUTER,
+    ROUTED,
     JUDGEMENTS,
+    CENSUS,
     QUESTIONS,
+    UNACCEPTED,
+    QUESTION_TOPICS,
+    COURSES,
     OUTLINES,
     LANGUAGE,
     EMBEDDED,

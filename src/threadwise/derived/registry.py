@@ -14,12 +14,14 @@ from threadwise.derived.memo import Memo
 from threadwise.errors import NotFittedError, ThreadwiseError
 from threadwise.release import build
 from threadwise.store.catalogue import Entry, Generation
-from threadwise.store.database import Store
+from threadwise.store.database import Changes, Store
 from threadwise.store.model_files import is_intact, read_model, write_model
 
 Value = TypeVar("Value")
 # A fit that has taken hours waits out an import, rather than lose its work.
 _COMMIT_WAIT_SECONDS = 86_400
+# A cache is saved again after this many changed threads, which every new process would have to take in.
+_MOST_TAKEN_IN = 500
 
 
 class _SupersededError(Exception):
@@ -32,6 +34,8 @@ class _Held:
     # The epoch, and the files of the models that it is or rests on.
     basis: Hashable
     last_change: int
+    # How many changed threads it has taken in since it was built, loaded or offered for saving.
+    taken_in: int = 0
 
 
 class Registry:
@@ -89,11 +93,11 @@ class Registry:
         """A result that rests on all the posts or on the time, kept until a post or a model changes."""
         return self.read(lambda: self._memo.get(self.version(), key, compute))
 
-    def models(self) -> dict[str, Entry | None]:
+    def models(self, *, thorough: bool = False) -> dict[str, Entry | None]:
         """What has been fitted, by kind. None for a model whose file is missing or damaged."""
         entries = self.read(lambda: self._generation.entries) if self.store.exists() else {}
         return {
-            kind.name: entry if is_intact(self._folder / entry.file) else None
+            kind.name: entry if is_intact(self._folder / entry.file, thorough=thorough) else None
             for kind in self.kinds
             if kind.is_model and (entry := entries.get(kind.name))
         }
@@ -139,11 +143,19 @@ class Registry:
             self.require_latest(kind)
             held = self._held[kind.name] = self._load(kind) or self._build(kind)
         if held.last_change < now.last_change:
-            changes = self.store.changes(held.last_change)
+            changes = self._changes_after(held.last_change)
             value = kind.take_in(self, held.value, changes) if changes else held.value
-            held = self._build(kind) if value is None else _Held(value, held.basis, now.last_change)
+            taken_in = held.taken_in + len(changes.threads)
+            held = self._build(kind) if value is None else _Held(value, held.basis, now.last_change, taken_in)
             self._held[kind.name] = held
+            if held.taken_in >= _MOST_TAKEN_IN and not kind.is_model:
+                held.taken_in = 0
+                self._offer(kind, held)
         return held
+
+    def _changes_after(self, change: int) -> Changes:
+        """Most kinds are equally far behind."""
+        return self.memo(("changes", change), lambda: self.store.changes(change))
 
     def _load(self, kind: Kind[Any]) -> _Held | None:
         if (entry := self._generation.entries.get(kind.name)) is None:

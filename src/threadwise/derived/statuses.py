@@ -1,5 +1,7 @@
 """The status model, and where it says that each thread stood after each of its posts."""
 
+from dataclasses import dataclass
+
 import polars as pl
 
 from threadwise import progress
@@ -16,6 +18,7 @@ from threadwise.threads.turns import judge_turns
 
 # A thread, the post that decided its status, and that status.
 Verdict = tuple[str, str, str]
+_LEAST_WORDS_SAVED = 100
 _WITHOUT_BODY = [*(name for name in SCHEMA if name != "body"), "site"]
 
 
@@ -79,30 +82,49 @@ class _Turns(ThreadTable):
 TURNS_TABLE = _Turns()
 
 
-class _DecidingWords(Kind[dict[Verdict, str]]):
-    """Only for the few threads that are shown, and only in memory."""
+@dataclass
+class Words:
+    by_verdict: dict[Verdict, str]
+    unsaved: int = 0
+
+
+class _DecidingWords(Kind[Words]):
+    """Only for the threads that are shown."""
 
     name = "deciding-words"
     needs = (STATUS_MODEL,)
 
     def of(self, derived: Derived, verdicts: list[Verdict]) -> list[str]:
-        def fill(known: dict[Verdict, str]) -> dict[Verdict, str]:
-            if not (new := [verdict for verdict in verdicts if verdict not in known]):
+        def fill(known: Words) -> Words:
+            if not (new := [verdict for verdict in verdicts if verdict not in known.by_verdict]):
                 return known
             model = derived.get(STATUS_MODEL)
             posts = in_threads(derived.store.get({id for verdict in new for id in verdict[:2]}))
             words = deciding_words(model, posts, [verdict[1:] for verdict in new])
-            return known | dict(zip(new, words, strict=True))
+            return Words(known.by_verdict | dict(zip(new, words, strict=True)), known.unsaved + len(new))
 
-        known = derived.extend(self, fill)
+        known = derived.extend(self, fill).by_verdict
         return [known[verdict] for verdict in verdicts]
 
-    def build(self, derived: Derived) -> dict[Verdict, str]:
-        return {}
+    def build(self, derived: Derived) -> Words:
+        return Words({})
 
-    def take_in(self, derived: Derived, value: dict[Verdict, str], changes: Changes) -> dict[Verdict, str]:
+    def take_in(self, derived: Derived, value: Words, changes: Changes) -> Words:
         changed = set(changes.threads)
-        return {verdict: words for verdict, words in value.items() if verdict[0] not in changed}
+        kept = {verdict: words for verdict, words in value.by_verdict.items() if verdict[0] not in changed}
+        return Words(kept, value.unsaved)
+
+    def is_worth_saving(self, value: Words) -> bool:
+        if is_due := value.unsaved >= _LEAST_WORDS_SAVED:
+            value.unsaved = 0
+        return is_due
+
+    def to_state(self, value: Words) -> State:
+        rows = [(*verdict, words) for verdict, words in value.by_verdict.items()]
+        return {"rows": pl.DataFrame(rows, ["thread", "decided_by", "status", "words"], orient="row")}
+
+    def from_state(self, derived: Derived, state: State) -> Words:
+        return Words({row[:3]: row[3] for row in state["rows"].iter_rows()})
 
 
 DECIDING_WORDS = _DecidingWords()

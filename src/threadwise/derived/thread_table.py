@@ -1,11 +1,11 @@
 """Rows that are worked out thread by thread, when first asked for, and again when their thread changes."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import polars as pl
 
 from threadwise import progress
+from threadwise.derived.keyed_rows import KeyedRows
 from threadwise.derived.kind import Derived, Kind
 from threadwise.state import State
 from threadwise.store.database import Changes
@@ -13,15 +13,18 @@ from threadwise.store.database import Changes
 THREADS_AT_ONCE = 1_000
 # Fewer rows than this are worked out again faster than a table is saved.
 _LEAST_WORTH_SAVING = 500
-# Every addition is a chunk, and every chunk slows a lookup.
-_MOST_CHUNKS = 8
 
 
-@dataclass
 class ThreadRows:
-    # A thread's rows are all there or none, and in their own order.
-    rows: pl.DataFrame
-    unsaved: int = 0
+    """A thread's rows are all there or none, and in their own order."""
+
+    def __init__(self, rows: pl.DataFrame | KeyedRows, unsaved: int = 0) -> None:
+        self.by_thread = rows if isinstance(rows, KeyedRows) else KeyedRows.of("thread", rows)
+        self.unsaved = unsaved
+
+    @property
+    def rows(self) -> pl.DataFrame:
+        return self.by_thread.all()
 
 
 class ThreadTable(Kind[ThreadRows]):
@@ -39,7 +42,7 @@ class ThreadTable(Kind[ThreadRows]):
         found: list[pl.DataFrame] = []
 
         def fill(table: ThreadRows) -> ThreadRows:
-            found[:] = [table.rows.filter(table.rows["thread"].is_in(wanted.implode()))]
+            found[:] = [table.by_thread.rows(wanted)]
             if found[0]["thread"].n_unique() == len(wanted):
                 return table
             missing = wanted.filter(~wanted.is_in(found[0]["thread"].implode())).unique(maintain_order=True)
@@ -51,8 +54,7 @@ class ThreadTable(Kind[ThreadRows]):
                     found.append(self.compute(derived, some))
                     advance(len(some))
             added = pl.concat(found[1:], rechunk=True)
-            rows = pl.concat([table.rows, added], rechunk=table.rows.n_chunks() >= _MOST_CHUNKS)
-            return ThreadRows(rows, table.unsaved + added.height)
+            return ThreadRows(table.by_thread.replaced(wanted.clear(), added), table.unsaved + added.height)
 
         derived.extend(self, fill)
         return pl.concat(found) if len(found) > 1 else found[0]
@@ -61,17 +63,16 @@ class ThreadTable(Kind[ThreadRows]):
         return ThreadRows(self.schema.to_frame())
 
     def take_in(self, derived: Derived, value: ThreadRows, changes: Changes) -> ThreadRows:
-        return ThreadRows(
-            value.rows.filter(~pl.col("thread").is_in(changes.threads)).rechunk(), value.unsaved
-        )
+        stale = pl.Series(changes.threads, dtype=pl.String)
+        return ThreadRows(value.by_thread.replaced(stale, self.schema.to_frame()), value.unsaved)
 
     def is_worth_saving(self, value: ThreadRows) -> bool:
-        if is_due := value.unsaved >= max(_LEAST_WORTH_SAVING, value.rows.height / 100):
+        if is_due := value.unsaved >= max(_LEAST_WORTH_SAVING, value.by_thread.height / 100):
             value.unsaved = 0
         return is_due
 
     def to_state(self, value: ThreadRows) -> State:
-        return {"rows": value.rows}
+        return value.by_thread.to_state()
 
     def from_state(self, derived: Derived, state: State) -> ThreadRows:
-        return ThreadRows(state["rows"])
+        return ThreadRows(KeyedRows.from_state(state))

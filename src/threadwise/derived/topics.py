@@ -29,6 +29,8 @@ class FittedTopics:
     users: UserTopics
     # Their --since and --until hold for later posts too.
     options: FitOptions
+    # The model as it was fitted, `without_posts`.
+    tables: TopicModel
     # The model before people named, merged or hid any of it.
     unarranged: TopicModel | None = None
     # The latest of its arranged forms, by arrangement.
@@ -74,7 +76,7 @@ class _Topics(Kind[FittedTopics]):
             )
         if progress.resumed_at:
             fit.notes.append(f"Resumed an interrupted fit after sweep {progress.resumed_at}.")
-        return FittedTopics(UserTopics(model), options)
+        return FittedTopics(UserTopics(model), options, model.without_posts())
 
     def take_in(self, derived: Derived, value: FittedTopics, changes: Changes) -> FittedTopics:
         """Whole threads are read again, since replies take their tags from the question."""
@@ -83,21 +85,24 @@ class _Topics(Kind[FittedTopics]):
         left = model.posts.filter(pl.col("id").is_in([*changed, *changes.deleted]))["thread"]
         threads = list({*changes.threads, *left})
         posts = in_threads(derived.store.threads(threads)).filter(value.options.window)
-        updated = model.updated(posts, changed, pl.col("thread").is_in(threads))
-        return FittedTopics(UserTopics(updated), value.options)
+        updated = model.updated(posts, changed, pl.col("thread").is_in(threads), value.tables)
+        return FittedTopics(UserTopics(updated), value.options, value.tables)
 
     def as_arranged(self, derived: Derived, value: FittedTopics, arrangement: str) -> FittedTopics:
         if arrangement not in value.views:
             model = arranged(value.model, derived.store.topics.arrangement())
             value.views.clear()
-            value.views[arrangement] = FittedTopics(UserTopics(model), value.options, value.model)
+            value.views[arrangement] = FittedTopics(
+                UserTopics(model), value.options, value.tables, value.model
+            )
         return value.views[arrangement]
 
     def to_state(self, value: FittedTopics) -> State:
         return value.as_fitted.to_state() | {"options": value.options.to_json()}
 
     def from_state(self, derived: Derived, state: State) -> FittedTopics:
-        return FittedTopics(UserTopics(TopicModel.from_state(state)), FitOptions.from_json(state["options"]))
+        model = TopicModel.from_state(state)
+        return FittedTopics(UserTopics(model), FitOptions.from_json(state["options"]), model.without_posts())
 
     def erase(self, store: Store) -> None:
         checkpoints.discard(store.folder)

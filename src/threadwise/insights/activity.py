@@ -9,6 +9,76 @@ import polars as pl
 from threadwise.threads.status import HAS_ANSWER, Status
 from threadwise.threads.titles import CLOSED_IN_TITLE
 
+_OLDEST_FIRST = ["asked", "position"]
+
+
+@dataclass(frozen=True)
+class Courses:
+    """What an `Activity` holds of some threads, whichever categories are for questions."""
+
+    # In place of `is_question`, these have `only_tag`, their `position` in the source and their `last_post`.
+    threads: pl.DataFrame
+    answers: pl.DataFrame
+
+    @classmethod
+    def of(cls, questions: pl.DataFrame, turns: pl.DataFrame, bots: Collection[str]) -> "Courses":
+        """From threads' questions and their turns so far."""
+        author, posted = pl.col("author"), pl.col("posted")
+        is_reply = (pl.col("id") != pl.col("thread")) & ~author.is_in(list(bots)).fill_null(False)
+        is_deciding = pl.col("decided_by") == pl.col("id")
+        courses = (
+            turns.lazy()
+            .group_by("thread")
+            .agg(
+                pl.col("status", "confidence", "decided_by").last(),
+                replies=is_reply.sum().cast(pl.Int64),
+                repliers=author.filter(is_reply).drop_nulls(),
+                # The asker may find the answer too, and may say so only in the title.
+                first_answer=pl.coalesce(
+                    posted.filter(pl.col("answers") | (HAS_ANSWER & is_reply & is_deciding)).min(),
+                    posted.filter(HAS_ANSWER & is_reply).max(),
+                    posted.filter(HAS_ANSWER).min(),
+                ),
+                last_post=posted.max(),
+            )
+        )
+        tags = pl.col("tags").list
+        threads = (
+            questions.lazy()
+            .select(
+                *("title", "category", "position"),
+                pl.col("closed").fill_null(False) | CLOSED_IN_TITLE,
+                only_tag=pl.when(tags.len() == 1).then(tags.first()),
+                thread="id",
+                asker="author",
+                asked="created",
+            )
+            .join(courses, on="thread")
+            .sort(_OLDEST_FIRST)
+        )
+        answers = (
+            turns.lazy()
+            .filter("answers", is_reply, author.is_not_null())
+            .group_by("thread", user="author")
+            .agg(posted.min(), post=pl.col("id").first())
+        )
+        return cls(*pl.collect_all([threads, answers]))
+
+    def only(self, wanted: pl.Expr) -> "Courses":
+        """Those whose row of `threads` passes."""
+        threads = self.threads.filter(wanted)
+        if threads.height == self.threads.height:
+            return self
+        return Courses(threads, self.answers.filter(pl.col("thread").is_in(threads["thread"].implode())))
+
+    def without(self, threads: Collection[str]) -> "Courses":
+        is_kept = ~pl.col("thread").is_in(list(threads))
+        return Courses(self.threads.filter(is_kept), self.answers.filter(is_kept))
+
+    def joined(self, others: "Courses") -> "Courses":
+        threads = pl.concat([self.threads, others.threads]).sort(_OLDEST_FIRST)
+        return Courses(threads, pl.concat([self.answers, others.answers], rechunk=True))
+
 
 @dataclass(frozen=True)
 class Activity:
@@ -19,44 +89,14 @@ class Activity:
     answers: pl.DataFrame
 
     @classmethod
-    def of(
-        cls, questions: pl.DataFrame, turns: pl.DataFrame, left_out: Collection[str], bots: Collection[str]
-    ) -> "Activity":
-        """From threads' questions and their turns so far. The categories `left_out` are not for questions."""
-        author, posted = pl.col("author"), pl.col("posted")
-        is_reply = (pl.col("id") != pl.col("thread")) & ~author.is_in(list(bots)).fill_null(False)
-        is_deciding = pl.col("decided_by") == pl.col("id")
-        courses = turns.group_by("thread").agg(
-            pl.col("status", "confidence", "decided_by").last(),
-            replies=is_reply.sum().cast(pl.Int64),
-            repliers=author.filter(is_reply).drop_nulls(),
-            # The asker may find the answer too, and may say so only in the title.
-            first_answer=pl.coalesce(
-                posted.filter(pl.col("answers") | (HAS_ANSWER & is_reply & is_deciding)).min(),
-                posted.filter(HAS_ANSWER & is_reply).max(),
-                posted.filter(HAS_ANSWER).min(),
-            ),
-        )
-        is_elsewhere = pl.col("category").is_in(list(left_out)).fill_null(False)
-        threads = (
-            questions.select(
-                "title",
-                "category",
-                pl.col("closed").fill_null(False) | CLOSED_IN_TITLE,
-                thread="id",
-                asker="author",
-                asked="created",
-            )
-            .sort("asked", maintain_order=True)
-            .join(courses, on="thread", maintain_order="left")
-            .with_columns(is_question=(pl.col("status") != Status.not_a_question) & ~is_elsewhere)
-        )
-        answers = turns.filter("answers", is_reply, author.is_not_null()).join(
-            threads.filter("is_question"), on="thread", how="semi"
-        )
-        return cls(
-            threads, answers.group_by("thread", user="author").agg(posted.min(), post=pl.col("id").first())
-        )
+    def of(cls, courses: Courses, category: str, left_out: Collection[str]) -> "Activity":
+        """`category` names the column to take as that. The categories `left_out` are not for questions."""
+        is_elsewhere = pl.col(category).is_in(list(left_out)).fill_null(False)
+        threads = courses.threads.with_columns(
+            category=category, is_question=(pl.col("status") != Status.not_a_question) & ~is_elsewhere
+        ).drop("only_tag", "position", "last_post")
+        others = threads["thread"].filter(~threads["is_question"])
+        return cls(threads, courses.answers.filter(~pl.col("thread").is_in(others.implode())))
 
 
 def had_an_answer(by: datetime) -> pl.Expr:

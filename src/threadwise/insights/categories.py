@@ -12,17 +12,16 @@ _MOST_CATEGORIES = 200
 _RELATIVE_SHARE = 0.45
 
 
-def with_categories(questions: pl.DataFrame) -> pl.DataFrame:
-    """`id` and `category`. Some tables give the category as each question's only tag."""
-    tags = questions["tags"]
-    only_tag = tags.list.first()
+def category_column(questions: pl.DataFrame) -> str:
+    """`category`, or else `only_tag`, since some tables give the category as each question's only tag."""
+    only_tag = questions["only_tag"]
     is_category = (
-        questions["category"].is_null().all()
-        and (tags.list.len() <= 1).all()
-        and only_tag.null_count() <= len(tags) / 10
+        not questions["category"].count()
+        and (questions["tag_count"] <= 1).all()
+        and only_tag.null_count() <= len(only_tag) / 10
         and only_tag.n_unique() <= _MOST_CATEGORIES
     )
-    return questions.select("id", category=only_tag if is_category else "category")
+    return "only_tag" if is_category else "category"
 
 
 def guess_question_categories(questions: pl.DataFrame) -> dict[str, bool]:

@@ -86,7 +86,7 @@ def answerers_in(exam: Examination, period: Period) -> pl.DataFrame:
 class History:
     # Its `oldest` is as far back as its questions and answers are whole.
     exam: Examination
-    # `user` and `first_seen`, of everyone who has posted in that time.
+    # `user` and `first_seen`, of everyone who first posted in that time.
     arrivals: pl.DataFrame
 
     def periods(self) -> list[Period]:

@@ -4,6 +4,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum, auto
 
+import polars as pl
+
+from threadwise.posts import TIME
+
 
 class ReasonKind(StrEnum):
     # `count` questions, in the last `days` if given, and with the tag `subject` if given.
@@ -56,6 +60,24 @@ class Reason:
     # The ids of the newest posts that it counts.
     posts: tuple[str, ...] = ()
     at: datetime | None = None
+
+    def as_row(self) -> dict[str, object]:
+        """For a frame of the schema `REASON`."""
+        return vars(self) | {"kind": self.kind.value, "posts": list(self.posts)}
+
+
+REASON = pl.Schema(
+    {
+        "kind": pl.String(),
+        "count": pl.Int64(),
+        "of": pl.Int64(),
+        "value": pl.Float64(),
+        "days": pl.Int64(),
+        "subject": pl.String(),
+        "posts": pl.List(pl.String),
+        "at": TIME,
+    }
+)
 
 
 class Caveat(StrEnum):

@@ -4,39 +4,29 @@ from datetime import datetime, timedelta
 
 import polars as pl
 
+from threadwise.derived.courses import COURSES
 from threadwise.derived.questions import QUESTIONS
 from threadwise.derived.registry import Registry
 from threadwise.errors import ThreadwiseError
-from threadwise.insights.activity import Activity
+from threadwise.insights.activity import Activity, Courses
 from threadwise.insights.health import Examination, start_of_history
 from threadwise.posts import has_time_of_day
 from threadwise.services.categories import Categories
 from threadwise.services.labels import Labels
-from threadwise.services.statuses import Statuses
 from threadwise.store.database import Store
 
 
 class Activities:
-    def __init__(
-        self, store: Store, derived: Registry, labels: Labels, statuses: Statuses, categories: Categories
-    ) -> None:
-        self._derived = derived
-        self._store, self._labels, self._statuses, self._categories = store, labels, statuses, categories
+    def __init__(self, store: Store, derived: Registry, labels: Labels, categories: Categories) -> None:
+        self._store, self._derived, self._labels, self._categories = store, derived, labels, categories
 
     def of(self, threads: pl.Series, now: datetime) -> Activity:
         """These threads, judged on nothing posted after `now`."""
-        questions = self._store.get(threads, ["id", "author", "created", "title", "closed"])
-        questions = questions.join(self._categories.of_threads(), on="id", maintain_order="left")
-        turns = self._statuses.turns(questions["id"], now)
-        bots = self._labels.bots_among(turns["author"].unique())
-        return Activity.of(questions, turns, self._categories.left_out(), bots)
+        return self._activity(COURSES.of(self._derived, threads, now))
 
     def posted_in(self, now: datetime, days: int) -> Activity:
         """The threads that were asked or replied to in the last `days`."""
-        posts = self._store.posts(
-            ["id", "parent_id"], since=now - timedelta(days), until=now + timedelta(milliseconds=1)
-        )
-        return self.of(posts["parent_id"].fill_null(posts["id"]).unique(), now)
+        return self._activity(COURSES.posted_in(self._derived, now - timedelta(days), now))
 
     def examination(self, now: datetime, days: int) -> Examination:
         """The same threads, ready to be grouped by `category`, by `topic`, or `all` together."""
@@ -55,3 +45,6 @@ class Activities:
     def answers_in(self, now: datetime, days: int) -> pl.DataFrame:
         """An `Activity`'s answers, of the last `days` alone."""
         return self.posted_in(now, days).answers.filter(pl.col("posted") > now - timedelta(days))
+
+    def _activity(self, courses: Courses) -> Activity:
+        return Activity.of(courses, self._categories.column(), self._categories.left_out())

@@ -13,6 +13,7 @@ from threadwise.derived.training import Training
 from threadwise.derived.vectors import fetch_for
 from threadwise.errors import NotFittedError, ThreadwiseError
 from threadwise.posts import TimeLike
+from threadwise.services.preparing import LEAST_POSTS, Preparing
 from threadwise.services.succession import Start, Succession, TopicChange, hand_on, lineage_for, number_names
 from threadwise.store import checkpoints
 from threadwise.store.database import Store
@@ -50,8 +51,8 @@ class ModelStatus:
 
 
 class Fitting:
-    def __init__(self, store: Store, derived: Registry) -> None:
-        self._store, self._derived = store, derived
+    def __init__(self, store: Store, derived: Registry, preparing: Preparing) -> None:
+        self._store, self._derived, self._preparing = store, derived, preparing
 
     def fit(
         self,
@@ -79,13 +80,12 @@ class Fitting:
         settings = TopicSettings(preset, topics, levels, time_bin, min_posts, sweeps, seed)
         if vectors is None:
             vectors = FitOptions.from_json(self._store.settings.fit_options()).vectors
-        return self._fit(
-            FitOptions(settings, since, until, embeddings, vectors), threads, cluster, is_fresh=fresh
-        )
+        options = FitOptions(settings, since, until, embeddings, vectors)
+        return self._prepared(self._fit(options, threads, cluster, is_fresh=fresh))
 
     def refit(self) -> FitReport:
         """Fit again, with the options of the last fit. It yields to any fit that ends while it runs."""
-        return self._fit(None)
+        return self._prepared(self._fit(None))
 
     def fit_replies(self, *, embeddings: bool = False) -> str:
         """Fit the reply models alone, as after labelling, and say what they learned from.
@@ -105,7 +105,7 @@ class Fitting:
 
     def is_fitted(self) -> bool:
         """Whether a fit has run to its end since the posts last changed, and all of its files are sound."""
-        models = self._derived.models()
+        models = self._derived.models(thorough=True)
         if not all(models.values()) or ROUTER.name not in models or not (topics := models.get(TOPICS.name)):
             return False
         return not self._store.changes(topics.last_change)
@@ -119,6 +119,12 @@ class Fitting:
                 count = changes.posts.height + len(changes.deleted)
                 found.append(ModelStatus(name, from_milliseconds(entry.saved), count))
         return found
+
+    def _prepared(self, report: FitReport) -> FitReport:
+        """Apart from `_fit`, so that the fit's memory is free again."""
+        if report.posts >= LEAST_POSTS:
+            self._preparing.prepare()
+        return report
 
     def _start(self, options: FitOptions, threads: int | None = None, cluster: str | None = None) -> Fit:
         options = FitOptions.from_json(options.to_json())

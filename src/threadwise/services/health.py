@@ -6,11 +6,13 @@ from datetime import datetime
 import polars as pl
 
 from threadwise.audience import worded
+from threadwise.derived.census import CENSUS
 from threadwise.derived.registry import Registry
 from threadwise.insights import people
+from threadwise.insights.census import users_of
 from threadwise.insights.health import Vitals, one_group, widths
 from threadwise.insights.long_run import LongRun
-from threadwise.posts import TimeLike
+from threadwise.posts import IS_QUESTION, TimeLike
 from threadwise.present.findings import FINDINGS, health_notes
 from threadwise.services.activity import Activities
 from threadwise.services.categories import Categories
@@ -21,7 +23,7 @@ from threadwise.store.database import Store
 
 
 @dataclass(frozen=True)
-class Health:
+class _Window:
     now: datetime
     # What `median_wait` counts: hours or, where the source gave bare dates, days.
     wait_unit: str
@@ -37,6 +39,10 @@ class Health:
     fading: pl.DataFrame
     rising: pl.DataFrame
     notes: list[str]
+
+
+@dataclass(frozen=True)
+class Health(_Window):
     # The last three years, whatever the window.
     long_run: LongRun
 
@@ -54,14 +60,15 @@ class HealthReports:
     def health(self, days: int = 30, *, at: TimeLike | None = None) -> Health:
         """The last `days` against the `days` before: overall, by category and topic, and the long run."""
         now, left_out = self.clock.window_end(days, at), self.categories.left_out()
-        long_run, key = self.long_runs.up_to(now), ("health", now, days, left_out)
-        found = self.derived.memo(key, lambda: self._examine(now, days, left_out, long_run))
-        # Topics may have been renamed since, and the core team changed.
+        long_run = self.long_runs.up_to(now)
+        found = self.derived.memo(("health", now, days, left_out), lambda: self._examine(now, days, left_out))
+        # Topics may have been renamed since.
         topics, fading, rising = map(self.labels.with_labels, (found.topics, found.fading, found.rising))
         notes = [worded(note) for note in found.notes]
-        return replace(found, topics=topics, fading=fading, rising=rising, notes=notes, long_run=long_run)
+        window = replace(found, topics=topics, fading=fading, rising=rising, notes=notes)
+        return Health(**vars(window), long_run=long_run)
 
-    def _examine(self, now: datetime, days: int, left_out: tuple[str, ...], long_run: LongRun) -> Health:
+    def _examine(self, now: datetime, days: int, left_out: tuple[str, ...]) -> _Window:
         # A busy community widens no window, and is spared reading years of threads.
         for widest in (days, widths(days)[-1]):
             exam = self.activities.examination(now, widest + people.baseline_days(widest))
@@ -70,11 +77,7 @@ class HealthReports:
                 break
         overall = one_group(tables["all"])
         users = people.answerers(exam.answers, exam.oldest, now, overall.days)
-        seen = self.store.posts_by(users["user"], ["author", "created"]).filter(pl.col("created") <= now)
-        seen = seen.group_by(user="author").agg(
-            first_seen=pl.col("created").min(), last_seen=pl.col("created").max()
-        )
-        users = self.labels.with_names(users.join(seen, on="user"))
+        users = self.labels.with_names(users.join(self._seen(users["user"], now), on="user"))
         fading, rising = people.fading(users), people.rising(users, exam.oldest, now, overall.days)
 
         def with_users(by: str) -> pl.DataFrame:
@@ -87,7 +90,16 @@ class HealthReports:
             )
 
         has_replies = exam.questions.is_empty() or bool(exam.questions["replies"].sum())
-        notes = health_notes(left_out, has_replies=has_replies, has_topics=bool(self.labels.topic_model()))
+        notes = health_notes(left_out, has_replies=has_replies, has_topics=self.labels.has_topics())
         top_name = self.store.users.names([top]).get(top) if (top := overall.top_user) else None
         groups = with_users("category"), with_users("topic")
-        return Health(now, exam.wait_unit, overall, top_name, *groups, fading, rising, notes, long_run)
+        return _Window(now, exam.wait_unit, overall, top_name, *groups, fading, rising, notes)
+
+    def _seen(self, users: pl.Series, now: datetime) -> pl.DataFrame:
+        """When each `user` was `first_seen`, and `last_seen` by `now`."""
+        if self.store.has_posts_after(now):
+            posts = self.store.posts_by(users, ["parent_id", "author", "created"])
+            seen = users_of(posts.filter(pl.col("created") <= now).with_columns(is_question=IS_QUESTION))
+        else:
+            seen = self.derived.get(CENSUS).users.rows(users)
+        return seen["user", "first_seen", "last_seen"]

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 import polars as pl
 
+from threadwise.derived.bots import bots_among
+from threadwise.derived.question_topics import QUESTION_TOPICS, QuestionTopics
 from threadwise.derived.registry import Registry
-from threadwise.derived.topics import TOPICS
 from threadwise.errors import NotFittedError, NotFoundError
 from threadwise.store.database import Store
-from threadwise.threads.bots import is_bot
 from threadwise.threads.titles import stand_in_title
 from threadwise.topics.model import TopicModel
 
@@ -17,26 +17,21 @@ class Labels:
     def __init__(self, store: Store, derived: Registry) -> None:
         self._store, self._derived = store, derived
 
-    def topic_model(self) -> TopicModel | None:
-        """None before a fit."""
-        try:
-            return self._derived.get(TOPICS).model
-        except NotFittedError:
-            return None
+    def has_topics(self) -> bool:
+        return self._topics() is not None
 
     def topic_labels(self) -> dict[int, str]:
         """Of the topics that are shown, by their numbers from 1."""
-        if (model := self.topic_model()) is None:
+        if (topics := self._topics()) is None:
             return {}
-        return {topic + 1: model.labels[topic] for topic in model.shown}
+        return {topic + 1: topics.tables.labels[topic] for topic in topics.tables.shown}
 
     def with_topics(self, frame: pl.DataFrame, thread: str = "thread") -> pl.DataFrame:
         """With the `topic`, from 1, of each thread's question, or none where that is hidden."""
-        if frame.is_empty() or (model := self.topic_model()) is None:
+        if frame.is_empty() or (topics := self._topics()) is None:
             return frame.with_columns(topic=pl.lit(None, pl.Int64))
-        posts = model.posts.filter(pl.col("topic").is_in(model.shown)) if model.hidden else model.posts
-        topics = posts.select(pl.col("id").alias(thread), topic=pl.col("topic").cast(pl.Int64) + 1)
-        return frame.join(topics, on=thread, how="left", maintain_order="left")
+        found = topics.shown_topics(frame[thread]).rename({"id": thread})
+        return frame.join(found, on=thread, how="left", maintain_order="left")
 
     def with_labels(self, frame: pl.DataFrame) -> pl.DataFrame:
         """With each `topic`'s `label` after it."""
@@ -66,9 +61,14 @@ class Labels:
         return frame.with_columns(pl.coalesce("title", stand_ins))
 
     def bots_among(self, users: Iterable[str | None]) -> set[str]:
-        known = set(filter(None, users))
-        names = self._store.users.names(known)
-        return {user for user in known if is_bot(user.rpartition(":")[2], names.get(user))}
+        return bots_among(self._store, pl.Series(list(users), dtype=pl.String))
+
+    def _topics(self) -> QuestionTopics | None:
+        """None before a fit."""
+        try:
+            return self._derived.get(QUESTION_TOPICS)
+        except NotFittedError:
+            return None
 
 
 def topic_index(model: TopicModel, topic: int) -> int:

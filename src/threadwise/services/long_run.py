@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 import polars as pl
 
+from threadwise.derived.census import CENSUS
 from threadwise.derived.questions import QUESTIONS
 from threadwise.derived.registry import Registry
 from threadwise.insights.long_run import DAYS_READ, History, LongRun, answerers_in
@@ -38,14 +39,12 @@ class LongRuns:
 
     def _read(self, now: datetime) -> History:
         asked = self.derived.get(QUESTIONS)["created"]
-        asked = asked.filter(asked <= now)
+        asked = asked[: asked.search_sorted(now, "right")]
         days = DAYS_READ if len(asked) <= MOST_THREADS else min(DAYS_READ, (now - asked[-MOST_THREADS]).days)
         exam = self.activities.examination(now, days)
         start = max(exam.oldest, now - timedelta(days))
-        active = self.store.posts(["author"], since=start)["author"].drop_nulls().unique()
-        people = active.filter(~active.is_in(list(self.labels.bots_among(active))))
-        posts = self.store.posts_by(people, ["author", "created"])
-        arrivals = posts.group_by(user="author").agg(first_seen=pl.col("created").min())
+        users = self.derived.get(CENSUS).users.all()
+        arrivals = users.filter(pl.col("first_seen") >= start, ~pl.col("is_bot"))["user", "first_seen"]
         return History(replace(exam, oldest=start), arrivals)
 
     def _summed(self, history: History, chosen: list[str]) -> LongRun:

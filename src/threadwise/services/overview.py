@@ -42,7 +42,7 @@ class Overviews:
     def overview(self) -> Overview:
         """What needs attention now, and which topics are on the move."""
         health = self.reports.health()
-        outlook = self.trends.topic_outlook(_OUTLINED_DAYS) if self.labels.topic_model() else None
+        outlook = self.trends.topic_outlook(_OUTLINED_DAYS) if self.labels.has_topics() else None
         one_person = health.topics.filter(has_finding(FindingKind.one_person))
         is_about_questions = pl.element().struct.field("kind").is_in([kind.value for kind in UNANSWERED])
         groups = pl.concat([health.categories, health.topics], how="diagonal_relaxed")

@@ -12,10 +12,11 @@ from threadwise.errors import NotFittedError, ThreadwiseError
 from threadwise.insights.marks import Marks
 from threadwise.insights.queue import triage
 from threadwise.outreach.availability import DEFAULT_LIMIT, Availability
-from threadwise.outreach.choosing import Choice, choose, has_offered
+from threadwise.outreach.choosing import choose, has_offered
 from threadwise.posts import TimeLike
 from threadwise.present import messages
 from threadwise.present.queue import queue_notes
+from threadwise.routing.live.adviser import Candidate
 from threadwise.services.activity import Activities
 from threadwise.services.asks import Asks
 from threadwise.services.candidates import Candidates
@@ -132,9 +133,19 @@ class Queues:
             pl.Series("already_asked", [asked.get(id, []) for id in open_["thread"]], pl.List(pl.String))
         )
         availability = self.asks.availability(now, clock, limit)
-        choice = self._choice(open_, questions, availability, now, terms.least_chance, each, among, keep)
+        # A named moment gives one result, and a message rests on nothing old.
+        exact = at is not None or among is not None
+        candidates = self._candidates(open_, availability, now, exact)
+        choice = None
+        if candidates is not None:
+            due = questions.filter(open_["due"])
+            due = due.join(self.store.get(due["id"], ["id", "tags"]), on="id", maintain_order="left")
+            chance = terms.least_chance
+            choice = choose(
+                due, candidates, availability, now=now, least_chance=chance, each=each, among=among, keep=keep
+            )
         chosen, shortfalls = (choice.users, choice.shortfalls) if choice else ({}, None)
-        reasons = self.candidates.reasons(chosen, now)
+        reasons = self.candidates.reasons(chosen, now, exact=exact)
         users = users_columns(self.store, questions["id"], chosen, reasons, availability)
         left_out = threads.drop_nulls("left_out").group_by("left_out").agg("thread").iter_rows()
         ids = dict(sorted(left_out, key=lambda entry: (-len(entry[1]), entry[0])))
@@ -172,35 +183,15 @@ class Queues:
             first <= _OLDER_THREADS,
         )
 
-    def _choice(
-        self,
-        threads: pl.DataFrame,
-        listed: pl.DataFrame,
-        availability: Availability,
-        now: datetime,
-        least_chance: float,
-        each: int,
-        among: Collection[str] | None,
-        keep: _Kept,
-    ) -> Choice | None:
-        """None before a fit."""
+    def _candidates(
+        self, threads: pl.DataFrame, availability: Availability, now: datetime, exact: bool
+    ) -> dict[str, list[Candidate]] | None:
+        """Of those that are due. None before a fit."""
         offered = [user for user, member in availability.members.items() if has_offered(member)]
         try:
-            candidates = self.candidates.of(threads.filter("due"), now, offered)
+            return self.candidates.of(threads.filter("due"), now, offered, exact=exact)
         except NotFittedError:
             return None
-        due = listed.filter(threads["due"])
-        due = due.join(self.store.get(due["id"], ["id", "tags"]), on="id", maintain_order="left")
-        return choose(
-            due,
-            candidates,
-            availability,
-            now=now,
-            least_chance=least_chance,
-            each=each,
-            among=among,
-            keep=keep,
-        )
 
     def _listed(self, threads: pl.DataFrame, now: datetime) -> pl.DataFrame:
         urls = self.store.get(threads["thread"], ["id", "url"]).rename({"id": "thread"})

@@ -6,33 +6,20 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 from threadwise.outreach.availability import Availability
-from threadwise.posts import TIME
 from threadwise.present.messages import mention
 from threadwise.present.reasons import reason_text
 from threadwise.routing.live.adviser import Candidate
-from threadwise.routing.reasons import Reason
+from threadwise.routing.reasons import REASON, Reason
 from threadwise.store.database import Store
 
 Chosen = Mapping[str, Sequence[Candidate]]
-_FACT = pl.Struct(
-    {
-        "kind": pl.String,
-        "count": pl.Int64,
-        "of": pl.Int64,
-        "value": pl.Float64,
-        "days": pl.Int64,
-        "subject": pl.String,
-        "posts": pl.List(pl.String),
-        "at": TIME,
-    }
-)
 _SUGGESTED = pl.Struct(
     {
         "user": pl.String,
         "name": pl.String,
         "chance": pl.Float64,
         "reasons": pl.List(pl.String),
-        "facts": pl.List(_FACT),
+        "facts": pl.List(pl.Struct(REASON)),
         "role": pl.String,
     }
 )
@@ -57,7 +44,7 @@ def users_columns(
             "name": names.get(one.user),
             "chance": one.chance,
             "reasons": list(map(reason_text, whys)),
-            "facts": [vars(why) | {"kind": why.kind.value, "posts": list(why.posts)} for why in whys],
+            "facts": [why.as_row() for why in whys],
             "role": role and role.value,
         }
 

@@ -6,6 +6,7 @@ from typing import Literal, get_args
 
 import polars as pl
 
+from threadwise.derived.questions import UNACCEPTED
 from threadwise.derived.registry import Registry
 from threadwise.derived.replies import JUDGEMENTS
 from threadwise.errors import NotFoundError, ThreadwiseError
@@ -20,6 +21,8 @@ from threadwise.threads.turns import latest
 
 ReviewKind = Literal["solved", "buried"]
 ReviewState = Literal["pending", "skipped", "done"]
+# About this many threads are read for each that is listed as unmarked.
+_THREADS_A_ROW = 10
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,19 @@ class Reviews:
 
     def unmarked_solutions(self, n: int | None = None) -> pl.DataFrame:
         """Threads that look solved but have no accepted mark, newest first, each with the reply to mark."""
-        return self.threads_to_review("solved").drop("state", "labelled")[:n]
+        if n is None or n < 0:
+            return self.threads_to_review("solved").drop("state", "labelled")[:n]
+        # A thread is confirmed by one of its posts, so those that ended earlier can only come later.
+        threads, read = self._derived.get(UNACCEPTED), max(_THREADS_A_ROW * n, 1)
+        while True:
+            found = self._with_states("solved", self._unmarked(threads["id"].tail(read))).filter(
+                state="pending"
+            )
+            if read < threads.height:
+                found = found.filter(pl.col("confirmed") > threads["last"][-read - 1])
+            if found.height >= n or read >= threads.height:
+                return self._titled(found.drop("state", "labelled").head(n))
+            read *= 2
 
     def buried_answers(self, n: int | None = None) -> pl.DataFrame:
         """Good answers that have fewer votes than a much weaker reply, the clearest cases first."""
@@ -49,16 +64,11 @@ class Reviews:
         reply is `labelled` as an answer.
         """
         _check(kind, state)
-        find = self._unmarked if kind == "solved" else self._buried
-        found = self._derived.memo(("to review", kind), lambda: self._titled(find()))
-        decisions = self._store.decisions
-        labelled = pl.col("reply").is_in(list(decisions.labelled_answers()))
-        given = pl.col("thread").replace_strict(
-            decisions.reviews(kind), default="pending", return_dtype=pl.String
-        )
-        found = found.with_columns(
-            state=pl.when(labelled).then(pl.lit("done")).otherwise(given), labelled=labelled
-        )
+
+        def find() -> pl.DataFrame:
+            return self._unmarked(self._derived.get(UNACCEPTED)["id"]) if kind == "solved" else self._buried()
+
+        found = self._with_states(kind, self._derived.memo(("to review", kind), lambda: self._titled(find())))
         return found if state is None else found.filter(state=state)
 
     def mark_reviewed(self, kind: str, id: str | int, state: str = "done") -> None:
@@ -92,12 +102,21 @@ class Reviews:
             courses.with_columns(pl.col("stuck") & pl.col("answered")),
         )
 
-    def _unmarked(self) -> pl.DataFrame:
-        posts = in_threads(self._store.posts(WITHOUT_TEXT))
-        posts = posts.filter(~pl.col("accepted").any().over("thread"))
-        turns = self._statuses.turns(posts.filter(~IS_QUESTION)["thread"].unique())
+    def _with_states(self, kind: str, found: pl.DataFrame) -> pl.DataFrame:
+        decisions = self._store.decisions
+        labelled = pl.col("reply").is_in(list(decisions.labelled_answers()))
+        given = pl.col("thread").replace_strict(
+            decisions.reviews(kind), default="pending", return_dtype=pl.String
+        )
+        return found.with_columns(
+            state=pl.when(labelled).then(pl.lit("done")).otherwise(given), labelled=labelled
+        )
+
+    def _unmarked(self, threads: pl.Series) -> pl.DataFrame:
+        turns = self._statuses.turns(threads)
         solved = latest(turns).filter(status=Status.solved).select("thread", "decided_by", "confidence")
-        posts = posts.filter(pl.col("thread").is_in(solved["thread"].implode()))
+        posts = in_threads(self._store.threads(solved["thread"], WITHOUT_TEXT))
+        posts = posts.filter(~pl.col("accepted").any().over("thread"))
         found = review.unmarked_solutions(posts, self._judged(posts), solved)
         # Whoever labelled another reply, and not this one, has said which to mark.
         labelled = self._store.decisions.labelled_answers()

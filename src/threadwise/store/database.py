@@ -11,6 +11,7 @@ from typing import Self
 import polars as pl
 
 from threadwise.errors import NotFoundError
+from threadwise.period import TICK
 from threadwise.posts import SCHEMA, TimeLike, latest_believable, to_time
 from threadwise.sources.protocol import Batch
 from threadwise.store.backups import restore_backup, write_backup
@@ -126,13 +127,22 @@ class Store:
     def last_change(self) -> int:
         return last_change(self._database)
 
-    def oldest(self) -> datetime | None:
-        return from_milliseconds(self._database.value("SELECT min(created) FROM posts"))
+    def oldest(self, since: TimeLike | None = None, until: TimeLike | None = None) -> datetime | None:
+        where, parameters = _period(since, until)
+        query = f"SELECT min(created) FROM posts WHERE {where or 'true'}"
+        return from_milliseconds(self._database.value(query, *parameters))
 
-    def newest(self) -> datetime | None:
+    def newest(self, since: TimeLike | None = None, until: TimeLike | None = None) -> datetime | None:
         """Format 1 let in posts from the future, which must not pass for the present."""
-        query = "SELECT max(created) FROM posts WHERE created <= ?"
-        return from_milliseconds(self._database.value(query, to_milliseconds(latest_believable())))
+        where, parameters = _period(since, until)
+        query = f"SELECT max(created) FROM posts WHERE {where or 'true'} AND created <= ?"
+        return from_milliseconds(
+            self._database.value(query, *parameters, to_milliseconds(latest_believable()))
+        )
+
+    def has_posts_after(self, time: datetime) -> bool:
+        query = "SELECT 1 FROM posts WHERE created >= ? LIMIT 1"
+        return bool(self._database.value(query, to_milliseconds(time + TICK)))
 
     def require_newest(self) -> datetime:
         if (newest := self.newest()) is None:

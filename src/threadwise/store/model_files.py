@@ -80,7 +80,7 @@ def read_model(path: Path, *, with_bulk: bool = True) -> SavedModel:
 
 
 def is_intact(path: Path, *, thorough: bool = False) -> bool:
-    """Whether `read_model` would succeed. A `thorough` look trusts no seal, and so finds a failing disk too."""
+    """Whether `read_model` would succeed. A `thorough` look trusts no seal, so it finds a failing disk."""
     try:
         _File(path).checked(_manifest(path), thorough)
     except (OSError, SafetensorError, ValueError, KeyError, NotFittedError):

@@ -10,6 +10,7 @@ from threadwise.store.changes import touch_threads
 from threadwise.store.connections import Connections
 from threadwise.store.digests import Digests
 from threadwise.store.rows import AMONG, as_json
+from threadwise.text.bots import is_bot
 
 # Every table with a row about a user, under `author`.
 USER_TABLES = ("names", "accounts", "former_names", "exclusions", "asks", "roster", "suspensions", "outbox")
@@ -72,14 +73,19 @@ class Renames:
                 database.execute("DELETE FROM names WHERE author = ?", author)
                 self._note_former(self._digests.name(old), author, is_username=False)
                 touch_threads(database, self.change, "author = ?", author)
-        before = database.value("SELECT count(*) FROM names")
+        first_names = database.rows(
+            f"SELECT author, name FROM ({names}) WHERE author NOT IN (SELECT author FROM names)"
+        )
+        # Of a first name, nothing that is derived rests on more than whether it is a bot's.
+        if bots := [author for author, name in first_names if is_bot(name)]:
+            touch_threads(database, self.change, f"author {AMONG}", as_json(bots))
         database.execute(
             f"""INSERT INTO names SELECT author, name, ? FROM ({names}) WHERE true
             ON CONFLICT DO UPDATE SET named_at = max(named_at, excluded.named_at)
             WHERE name = excluded.name""",
             self.as_of,
         )
-        self.changed_any |= database.value("SELECT count(*) FROM names") > before
+        self.changed_any |= bool(first_names)
 
     def _welcome(
         self, signed: pl.DataFrame, given: dict[str, str], known: dict[str, tuple[str, int]]

@@ -33,6 +33,10 @@ class Users:
             self._database.value(f"SELECT 1 FROM posts WHERE author {AMONG} LIMIT 1", as_json([user]))
         )
 
+    def without_posts(self, users: Iterable[str]) -> set[str]:
+        query = "SELECT value FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM posts WHERE author = value)"
+        return set(self._database.column(query, as_json(users)))
+
     def find(self, user: str) -> str:
         """The id of the user with this id or, failing that, with this name in any letter case."""
         if self.has_posts(user):

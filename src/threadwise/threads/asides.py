@@ -5,9 +5,9 @@ import re
 import polars as pl
 
 from threadwise.posts import IS_QUESTION
+from threadwise.text.bots import is_bot
 from threadwise.text.markup import read_body
 from threadwise.text.mentions import with_mentions_as
-from threadwise.threads.bots import is_bot
 
 _LONGEST = 1_500
 # The mention that Threadwise offers to paste, to which a manager may add a few words.

@@ -124,19 +124,34 @@ class TopicModel:
         """It, and those that were merged into it."""
         return [topic, *(part for part, into in self.merged.items() if into == topic)]
 
-    def updated(self, posts: pl.DataFrame, changed: Collection[str], stale: pl.Expr) -> "TopicModel":
+    def without_posts(self) -> "TopicModel":
+        """With only each post's `topic`, which is all that placing another post reads."""
+        return replace(self, posts=self.posts.select("topic"))
+
+    def with_likeliest(self, posts: pl.DataFrame) -> pl.DataFrame:
+        """Posts from `in_threads`, each with its likeliest `topic`."""
+        unseen = self.encoder.encode(posts)
+        likeliest = self.post_topics(unseen.words, unseen.tags).argmax(axis=1).astype(np.int16)
+        return unseen.posts.with_columns(topic=likeliest)
+
+    def updated(
+        self,
+        posts: pl.DataFrame,
+        changed: Collection[str],
+        stale: pl.Expr,
+        fitted: "TopicModel | None" = None,
+    ) -> "TopicModel":
         """The model with its `stale` posts replaced by `posts`, from `in_threads`.
 
-        Those that are new to it or `changed` get their likeliest topic. The word and tag tables stay.
+        Those that are new to it or `changed` get their likeliest topic. Given the model as it was `fitted`,
+        that does not depend on which posts were taken in before. The word and tag tables stay.
         """
         known = self.posts.filter(stale, ~pl.col("id").is_in(list(changed))).select("id", "topic")
         posts = posts.join(known, on="id", how="left", maintain_order="left")
-        unseen = self.encoder.encode(posts.filter(pl.col("topic").is_null()))
-        likeliest = self.post_topics(unseen.words, unseen.tags).argmax(axis=1).astype(np.int16)
         parts = [
             self.posts.filter(~stale),
             posts.drop_nulls("topic"),
-            unseen.posts.with_columns(topic=likeliest),
+            (fitted or self).with_likeliest(posts.filter(pl.col("topic").is_null())),
         ]
         return replace(self, posts=pl.concat([part.select(*POST_COLUMNS, "topic") for part in parts]))
 

@@ -3,14 +3,14 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from functools import cached_property
+from itertools import count
 from typing import Any
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from threadwise.routing.live.lexicon import TAGS, WORDS, Terms, unpack
+from threadwise.routing.live.numbering import Numbering
 from threadwise.routing.live.postings import Field, Postings, entries
 from threadwise.state import State
 from threadwise.text.bags import Ids
@@ -22,6 +22,11 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 Columns = dict[str, NDArray[Any]]
 # What may change about a post without changing its place or its subject.
 _MARKS = ("score", "accepted", "weight")
+
+
+def with_room(rows: int) -> int:
+    """Arrays are saved a little longer than they need be, so that a few new posts copy none of them."""
+    return rows + rows // 64
 
 
 def to_days(time: datetime) -> float:
@@ -66,9 +71,9 @@ class History:
     helps: NDArray[np.bool_]  # a reply by a known user to someone else
     answers: NDArray[np.bool_]  # the first such by its user in its thread
 
-    def __init__(self, ids: list[str], users: list[str], columns: Columns, postings: Postings) -> None:
-        self.ids = ids
-        self.users = users
+    def __init__(self, ids: Numbering, users: Numbering, columns: Columns, postings: Postings) -> None:
+        self.ids, self.rows = ids, ids.numbers
+        self.users, self.user_numbers = users, users.numbers
         self.postings = postings
         # Longer than the history, so that appending seldom copies.
         self._buffers = columns
@@ -77,21 +82,15 @@ class History:
     def __len__(self) -> int:
         return len(self.ids)
 
-    @cached_property
-    def user_numbers(self) -> dict[str | None, int]:
-        return {user: number for number, user in enumerate(self.users)} | {None: NOBODY}
-
-    @cached_property
-    def rows(self) -> dict[str, int]:
-        return {post: row for row, post in enumerate(self.ids)}
-
     def numbered(self, users: Sequence[str | None]) -> NDArray[np.int32]:
         """These users' numbers, giving one to each who is new."""
-        for user in dict.fromkeys(users):
-            if user is not None and user not in self.user_numbers:
-                self.user_numbers[user] = len(self.users)
-                self.users.append(user)
-        return np.array([self.user_numbers[user] for user in users], np.int32)
+        numbers = {
+            user: NOBODY if user is None else self.users.number_of(user) for user in dict.fromkeys(users)
+        }
+        new = [user for user, number in numbers.items() if user is not None and number is None]
+        numbers.update(zip(new, count(len(self.users))))
+        self.users.extend(new)
+        return np.array([numbers[user] for user in users], np.int32)
 
     @property
     def newest(self) -> float:
@@ -112,7 +111,7 @@ class History:
 
         Returns the first row that was laid out anew, and the users of the rows that changed or moved.
         """
-        held = np.array([self.rows.get(post, -1) for post in batch.ids], np.intp)
+        held = np.array(self._rows_of(batch.ids), np.intp)
         stale = [self.rows[post] for post in gone if post in self.rows]
         remarked = self.user[:0]
         if (held >= 0).any():
@@ -130,16 +129,19 @@ class History:
         return first, touched
 
     def to_state(self) -> State:
+        ids, users = self.ids.to_series(), self.users.to_series()
         return {
-            "ids": pl.DataFrame({"id": self.ids}, {"id": pl.String}),
-            "users": pl.DataFrame({"user": self.users}, {"user": pl.String}),
-            "columns": {name: getattr(self, name) for name in self._buffers},
+            "ids": ids.to_frame("id"),
+            "users": users.to_frame("user"),
+            "orders": {"ids": ids.arg_sort().to_numpy(), "users": users.arg_sort().to_numpy()},
+            "columns": {name: buffer[: with_room(len(self))] for name, buffer in self._buffers.items()},
             "postings": self.postings.merged(),
         }
 
     @classmethod
     def from_state(cls, state: State) -> "History":
-        ids, users = state["ids"]["id"].to_list(), state["users"]["user"].to_list()
+        orders = state.get("orders", {})
+        ids, users = (Numbering(state[name].to_series(), orders.get(name)) for name in ("ids", "users"))
         return cls(ids, users, dict(state["columns"]), Postings(state["postings"]))
 
     @classmethod
@@ -147,7 +149,12 @@ class History:
         kinds = {"time": "f8", "user": "i4", "score": "i4", "accepted": "?", "weight": "f4", "length": "f4"}
         kinds |= {"topic": "i2", "checksum": "u4", "thread": "i4", "helps": "?", "answers": "?"}
         columns = {name: np.empty(0, kind) for name, kind in kinds.items()}
-        return cls([], [], columns | {"terms": np.empty((0, TAGS.stop), np.int32)}, Postings())
+        return cls(
+            Numbering(), Numbering(), columns | {"terms": np.empty((0, TAGS.stop), np.int32)}, Postings()
+        )
+
+    def _rows_of(self, ids: list[str]) -> list[int]:
+        return [-1 if row is None else row for row in map(self.ids.number_of, ids)]
 
     def _show(self) -> None:
         for name, buffer in self._buffers.items():
@@ -158,7 +165,7 @@ class History:
         new = batch.columns
         same = (held >= 0) & (self.checksum[held] == new["checksum"])
         same &= (self.time[held] == new["time"]) & (self.user[held] == new["user"])
-        same &= self.thread[held] == [self.rows.get(thread, -1) for thread in batch.threads]
+        same &= self.thread[held] == self._rows_of(batch.threads)
         return np.asarray(same)
 
     def _update_marks(self, batch: Batch, rows: Ids) -> Ids:
@@ -174,9 +181,7 @@ class History:
         threads = [self.ids[row] for row in self.thread[rows].tolist()]
         columns = {name: self._buffers[name][rows] for name in batch.columns}
         merged = Batch([self.ids[row] for row in rows], threads, columns).followed_by(batch)
-        for post in self.ids[first:]:
-            del self.rows[post]
-        del self.ids[first:]
+        self.ids.cut(first)
         self.postings.truncate(first)
         self._show()
         is_reply = np.array([post != thread for post, thread in zip(merged.ids, merged.threads, strict=True)])
@@ -188,16 +193,16 @@ class History:
         placed = [thread in asked or thread in self.rows for thread in batch.threads]
         if not all(placed):
             batch = batch.take(np.flatnonzero(placed))
-        self.ids += batch.ids
-        self.rows.update(zip(batch.ids, range(start, len(self)), strict=True))
+        self.ids.extend(batch.ids)
         if len(self) > len(self._buffers["time"]):
+            size = with_room(len(self)) + start // 4
             for name, buffer in self._buffers.items():
-                self._buffers[name] = np.zeros((len(self) + start // 4, *buffer.shape[1:]), buffer.dtype)
+                self._buffers[name] = np.zeros((size, *buffer.shape[1:]), buffer.dtype)
                 self._buffers[name][:start] = buffer[:start]
         self._show()
         for name, column in batch.columns.items():
             self._buffers[name][start : len(self)] = column
-        self.thread[start:] = [self.rows[thread] for thread in batch.threads]
+        self.thread[start:] = self._rows_of(batch.threads)
         user, thread = self.user[start:], self.thread[start:]
         self.helps[start:] = (user != NOBODY) & (user != self.user[thread])
         self._mark_answers(start)

@@ -105,7 +105,7 @@ class Memory:
             now=now,
             counted=self.habits.counted,
             settled=self.record.counted,
-            asker=self.history.user_numbers.get(question.asker, NOBODY),
+            asker=self.history.user_numbers.get(question.asker or "", NOBODY),
             terms=self.lexicon.terms(words, titled, tags)[0],
             topic=int(self.lexicon.topics(words, tags).argmax()),
             row=-1 if row is None else int(self._if_waiting(row, now)),

@@ -1,5 +1,6 @@
 """An inverted index that can be read as it stood at any earlier row."""
 
+from copy import copy
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -39,54 +40,68 @@ def entries(field: IntEnum, ids: Ids, rows: Ids, weights: Ids | int = 0) -> NDAr
     return _keys(field, ids) | rows.astype(np.int64) << _WEIGHT_BITS | weights
 
 
+class _Run(NamedTuple):
+    entries: NDArray[np.int64]
+    # Its entries for this row and later ones are void. Taking them out would mean copying the rest.
+    end: int = _ROW_MASK
+
+    def valid(self) -> NDArray[np.int64]:
+        if self.end == _ROW_MASK:
+            return self.entries
+        return self.entries[(self.entries >> _WEIGHT_BITS & _ROW_MASK) < self.end]
+
+    def place(self, keys: NDArray[np.int64], row: Ids | int) -> NDArray[np.intp]:
+        """Where each key's valid entries from `row` on begin."""
+        row = row if self.end == _ROW_MASK else np.minimum(row, self.end)
+        return self.entries.searchsorted(keys + (np.int64(row) << _WEIGHT_BITS))
+
+
 class Postings:
     """Sorted runs of entries. Each run's rows are later than those of the run before."""
 
-    def __init__(self, *runs: NDArray[np.int64]) -> None:
-        self._runs = list(runs) or [np.empty(0, np.int64)]
+    def __init__(self, entries: NDArray[np.int64] | None = None) -> None:
+        self._runs = [_Run(np.empty(0, np.int64) if entries is None else entries)]
 
     def add(self, new: NDArray[np.int64]) -> None:
         """Take over `new`, whose rows must follow all that are here."""
         new.sort()
-        while self._runs and len(self._runs[-1]) <= _RUN_RATIO * len(new):
-            new = _merged([self._runs.pop(), new])
-        if len(new) or not self._runs:
-            self._runs.append(new)
+        runs = list(self._runs)
+        while runs and len(runs[-1].entries) <= _RUN_RATIO * len(new):
+            new = _merged([runs.pop().valid(), new])
+        self._runs = [*runs, _Run(new)] if len(new) or not runs else runs
 
     def copy(self) -> "Postings":
         """One that shares its runs, which are never changed in place."""
-        return Postings(*self._runs)
+        return copy(self)
 
     def count(self, field: IntEnum, ids: Ids, before: int) -> NDArray[np.int64]:
         """How many rows before `before` each id has."""
         keys = _keys(field, ids)
-        ends = keys + (before << _WEIGHT_BITS)
-        return np.asarray(sum(run.searchsorted(ends) - run.searchsorted(keys) for run in self._runs))
+        return np.asarray(sum(run.place(keys, before) - run.place(keys, 0) for run in self._runs))
 
     def truncate(self, rows: int) -> None:
-        self._runs = [run[(run >> _WEIGHT_BITS & _ROW_MASK) < rows] for run in self._runs]
+        self._runs = [_Run(run.entries, min(run.end, rows)) for run in self._runs]
 
     def find(
         self, field: IntEnum, ids: Ids, before: Ids | int, most: int = _ROW_MASK, since: int = 0
     ) -> Hits:
         """For each id, its newest `most` rows from `since` and before `before`."""
         keys = _keys(field, ids)
-        lowest, highest = keys + (since << _WEIGHT_BITS), keys + (np.int64(before) << _WEIGHT_BITS)
         room: NDArray[np.intp] | int = most
         found, places = [], []
         for run in reversed(self._runs):
-            ends = run.searchsorted(highest)
-            counts = np.minimum(ends - run.searchsorted(lowest), room)
+            ends = run.place(keys, before)
+            counts = np.minimum(ends - run.place(keys, since), room)
             room = room - counts
             places.append(np.arange(len(keys)).repeat(counts))
-            found.append(run[(ends - counts.cumsum()).repeat(counts) + np.arange(len(places[-1]))])
+            found.append(run.entries[(ends - counts.cumsum()).repeat(counts) + np.arange(len(places[-1]))])
         hits = np.concatenate(found[::-1])
         weights = (hits & FULL_WEIGHT) * (1 / FULL_WEIGHT)
         return Hits(hits >> _WEIGHT_BITS & _ROW_MASK, np.concatenate(places[::-1]), weights)
 
     def merged(self) -> NDArray[np.int64]:
         """All entries as one run, which is what the constructor takes."""
-        return _merged(self._runs)
+        return _merged([run.valid() for run in self._runs])
 
 
 def _keys(field: IntEnum, ids: Ids) -> NDArray[np.int64]:
@@ -94,6 +109,8 @@ def _keys(field: IntEnum, ids: Ids) -> NDArray[np.int64]:
 
 
 def _merged(runs: list[NDArray[np.int64]]) -> NDArray[np.int64]:
+    if len(runs) == 1:
+        return runs[0]
     whole = np.concatenate(runs)
     # The stable sort notices that its input is a few sorted runs.
     whole.sort(kind="stable")

@@ -10,6 +10,7 @@ from threadwise.routing.live.history import NOBODY, from_days
 from threadwise.routing.live.lexicon import TAGS, unpack
 from threadwise.routing.live.matching import Matching
 from threadwise.routing.live.memory import Memory, Query
+from threadwise.routing.live.numbering import Numbering
 from threadwise.routing.live.postings import Field
 from threadwise.routing.protocol import Goal, Question
 from threadwise.routing.reasons import Reason, ReasonKind
@@ -95,7 +96,7 @@ class _Answered:
     places: Ids
     # By the days that are counted, and then by place.
     counts: dict[int, list[int]]
-    ids: list[str]
+    ids: Numbering
 
     def reason(self, place: int, days: int, least: int = 1) -> Reason | None:
         if (count := self.counts[days][place]) < least:

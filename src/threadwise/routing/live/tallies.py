@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from threadwise.routing.live.history import NOBODY, History
+from threadwise.routing.live.history import NOBODY, History, with_room
 from threadwise.state import State
 from threadwise.text.bags import Ids
 
@@ -97,7 +97,7 @@ class Tallies:
         return np.asarray(self._sums[users, self._columns[name].stop - 1] > 0)
 
     def to_state(self) -> State:
-        users = len(self._history.users)
+        users = with_room(len(self._history.users))
         return {"sums": self._sums[:users], "last_post": self.last_post[:users], "counted": self.counted}
 
     def restore(self, state: State) -> None:
@@ -160,8 +160,8 @@ class Tallies:
         self._sums[each] = self._sums[each] * self._fade(self.last_post[each] - before) + added
 
     def _make_room(self) -> None:
-        missing = len(self._history.users) - len(self._sums)
-        if missing > 0:
-            missing += len(self._sums) // 8
+        users = len(self._history.users)
+        if users > len(self._sums):
+            missing = with_room(users) + len(self._sums) // 8 - len(self._sums)
             self._sums = np.pad(self._sums, ((0, missing), (0, 0)))
             self.last_post = np.pad(self.last_post, (0, missing), constant_values=-np.inf)

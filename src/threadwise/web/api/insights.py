@@ -175,8 +175,7 @@ def status(request: Request, community: CurrentCommunity) -> object:
     """The community's size, how fresh its models are, and the last sync and refit."""
     jobs = jobs_of(request)
     return {
-        **vars(community.store.counts()),
-        "models": community.models(),
+        **vars(community.status()),
         "sync": jobs.sync,
         "refit": jobs.refit,
     }
