@@ -19,10 +19,7 @@ def test_a_stuck_asker_is_listed_in_any_language(community, language):
     community.import_(Path(__file__).with_name("queue_languages") / f"{language}.csv")
     statuses = dict(community.threads()["id", "status"].rows())
     assert {"metoo", "stuck"} <= set(queued(community)) and statuses["answered"] == "answered"
-    if language == "en":
-        assert (statuses["detail"], statuses["solved"]) == ("waiting", "solved")
-    else:
-        assert "solved" not in statuses.values()
+    assert (statuses["detail"], statuses["solved"]) == ("waiting" if language == "en" else "open", "solved")
 
 
 def test_labels_and_accepted_marks_overrule_the_model(community):
@@ -79,6 +76,9 @@ def test_a_file_of_known_statuses_is_read_however_it_was_saved(community, tmp_pa
     )
     figures = community.evaluate_statuses(known).figures
     assert figures["sample", "threads", "accuracy"].rows() == [("all", 2, 0.5), ("hard", 1, 1.0)]
+    community.import_(table(question("14")))
+    known.write_text("id\tstatus\n14.0\topen\n", "utf-16")
+    assert community.evaluate_statuses(known).figures["threads", "accuracy"].rows() == [(1, 1.0)]
     known.write_text("id,state\nq,open\n")
     with pytest.raises(ThreadwiseError, match="id and status"):
         community.evaluate_statuses(known)

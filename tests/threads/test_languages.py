@@ -60,27 +60,44 @@ THREADS = {
 def test_the_same_threads_in_each_language(language):
     posts = pl.read_csv(Path(__file__).with_name("languages") / f"{language}.csv", try_parse_dates=True)
     turns = latest(judge_turns(StatusModel.bundled(), in_threads(conform(posts))))
-    read = (
-        {"detail": "waiting", "solved": "solved"}
-        if language == "en"
-        else {"detail": "open", "solved": "open"}
-    )
     assert dict(turns["thread", "status"].rows()) == {
         "metoo": "open",
         "stuck": "open",
         "answered": "answered",
-        **read,
+        "solved": "solved",
+        "detail": "waiting" if language == "en" else "open",
     }
 
 
 @pytest.mark.parametrize("language", THREADS)
-def test_thanks_solves_nothing_in_another_language(language):
+def test_thanks_hide_no_trouble_in_another_language(language):
     question, advice, failed, me_too = zip(["ann", "bob", "ann", "cy"], THREADS[language], strict=True)
     assert statuses(question, me_too, advice, failed) == ["open", "open", "answered", "open"]
-    assert statuses(question, advice, ("ann", "OK, thx"))[-1] == "open"
+    assert statuses(question, advice, ("ann", "OK, thx"))[-1] == "answered"
+    assert statuses(question, me_too, ("ann", "OK, thx"))[-1] == "open"
     assert statuses(question, (*advice, {"accepted": True}), failed)[-1] == "solved"
     if language != "hi-Latn":
         assert statuses(QUESTION, ADVICE, failed)[-1] == "open"
+
+
+@pytest.mark.parametrize(
+    ("language", "words", "status"),
+    [
+        ("de", "Vielen Dank, jetzt läuft es.", "solved"),
+        ("de", "Danke, ich schaue morgen, ob es funktioniert.", "answered"),
+        ("de", "Das funktioniert, aber jetzt fehlt der Drucker.", "open"),
+        ("de", "Ich habe den Treiber in der Version 4 auf einem alten Laptop. Danke!", "open"),
+        ("fr", "Merci beaucoup, ça marche !", "solved"),
+        ("fr", "Merci. Où est ce pilote ?", "open"),
+        ("ru", "Спасибо большое!", "answered"),
+        ("ru", "Спасибо, не работает.", "open"),
+        ("ko", "감사합니다. 해결했습니다.", "solved"),
+        ("zh", "谢谢，我明天试试。", "answered"),
+    ],
+)
+def test_an_asker_who_is_done_leaves_the_queue_in_another_language(language, words, status):
+    question, advice, *_ = THREADS[language]
+    assert statuses(("ann", question), ("bob", advice), ("ann", words))[-1] == status
 
 
 def test_short_english_that_is_mostly_code_is_read():

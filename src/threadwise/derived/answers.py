@@ -32,11 +32,14 @@ class _Answers(ThreadTable):
         for turn in turns:
             id, thread = turn["id"], turn["thread"]
             # An asker's own solution is no answer to another, but serves the next asker as well.
-            solves = turn["status"] == Status.solved and turn["decided_by"] == id != thread
+            own = posts[id]["author"] is not None and posts[id]["author"] == posts[thread]["author"]
+            solves = id != thread and turn["status"] == Status.solved and (own or turn["decided_by"] == id)
+            label = posts[id]["is_answer"] if id != thread else None
+            is_answer = (turn["answers"] or solves) if label is None else label
             if statuses[thread] == Status.not_a_question:
                 serves = id == thread
             else:
-                serves = statuses[thread] in (Status.answered, Status.solved) and (turn["answers"] or solves)
+                serves = statuses[thread] in (Status.answered, Status.solved) and is_answer
             if serves and posts[id]["body"] and not posts[id]["private"]:
                 answers[thread].append(id)
         best = {thread: ids[0] for thread, ids in answers.items()}

@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from threadwise.derived.answers import ANSWERS
 from threadwise.derived.registry import Registry
 from threadwise.derived.replies import JUDGEMENTS
 from threadwise.present.words import excerpt
@@ -51,23 +52,18 @@ class BestAnswers:
         return found
 
     def _best_replies(self, threads: set[str]) -> dict[str, dict[str, Any]]:
-        """By thread. It may be the asker's own solution."""
-        columns = ["id", "parent_id", "accepted", "is_answer", "private", "body", "url"]
-        replies = self.store.threads(threads, columns).drop_nulls(["parent_id", "body"])
-        judged = JUDGEMENTS.rows(self.derived, replies["parent_id"].unique()).select(
-            "id", "merit", PROBABILITY
-        )
-        turns = self.statuses.turns(threads).select("id", "answers", solves=pl.col("status") == Status.solved)
+        """By thread, the reply that similar threads show too, with the `probability` that it serves."""
+        chosen = ANSWERS.rows(self.derived, sorted(threads)).select(id="answer_id")
+        columns = ["id", "parent_id", "accepted", "is_answer", "body", "url"]
+        judged = JUDGEMENTS.rows(self.derived, sorted(threads)).select("id", PROBABILITY)
         is_sure = (pl.col("accepted") | pl.col("is_answer")).fill_null(False)
         chance = pl.col("probability") * pl.when("answers").then(1).otherwise(_WORTH_OF_OWN)
         best = (
-            replies.join(judged, on="id")
-            .join(turns, on="id")
-            .filter(pl.col("is_answer").ne_missing(False), pl.col("private").ne_missing(True))
-            .filter(is_sure | pl.col("answers") | pl.col("solves"))
-            .with_columns(pl.col("accepted").fill_null(False), probability=pl.max_horizontal(chance, is_sure))
-            .sort("accepted", "merit", "id", descending=True)
-            .unique("parent_id", keep="first")
+            self.store.threads(threads, columns)
+            .join(chosen, on="id", how="semi")
+            .join(judged, on="id")
+            .join(self.statuses.turns(threads).select("id", "answers"), on="id")
+            .with_columns(probability=pl.max_horizontal(chance, is_sure))
         )
         return {row["parent_id"]: row for row in best.to_dicts()}
 

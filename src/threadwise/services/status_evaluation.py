@@ -1,8 +1,8 @@
 """How often statuses agree with a community's corrections, or with a file of known ones."""
 
-import csv
-import re
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import compress
 from os import PathLike
 from pathlib import Path
 
@@ -13,13 +13,12 @@ from threadwise.errors import NotFoundError, ThreadwiseError
 from threadwise.evaluation.statuses import status_figures
 from threadwise.posts import SCHEMA, in_threads
 from threadwise.services.statuses import Statuses, parse_status
+from threadwise.sources.spreadsheet import unguarded
 from threadwise.store.database import Store
 from threadwise.threads.model import StatusModel
 from threadwise.threads.turns import judge_turns, latest
 
 _FOLDS = 5
-_HEADER = re.compile(r"(?=.*\bid\b)(?=.*\bstatus\b)[^,;\t|]*([,;\t|])", re.I)
-_YES, _NO = {"true", "yes", "1"}, {"false", "no", "0"}
 
 
 @dataclass(frozen=True)
@@ -69,32 +68,41 @@ class StatusEvaluations:
         ]
 
     def _against_file(self, path: Path) -> dict[str, list[tuple[str, str | None]]]:
-        rows = _read_known(path)
-        judged = dict(latest(self._statuses.turns(row["id"] for row in rows))["thread", "status"].iter_rows())
+        from threadwise.sources.tables.cells import CellError, read_marks, without_float_tail
+
+        known = _read_known(path)
+        ids = without_float_tail(known["id"], self._store.posts(["id"])["id"])
+        judged = dict(latest(self._statuses.turns(ids))["thread", "status"].iter_rows())
         if not judged:
             raise ThreadwiseError(
-                f"No id in {path}, such as {rows[0]['id']!r}, is that of a question here. "
+                f"No id in {path}, such as {ids[0]!r}, is that of a question here. "
                 "Import its threads first, and write the ids as `threadwise threads` lists them."
             )
-        marks = [key for key in rows[0] if key != "id" and {row[key].lower() for row in rows} <= _YES | _NO]
-        samples = {"all": rows} | {key: [row for row in rows if row[key].lower() in _YES] for key in marks}
-        return {
-            name: [(parse_status(row["status"]), judged.get(row["id"])) for row in some]
-            for name, some in samples.items()
-        }
+        pairs = [
+            (parse_status(status), judged.get(id)) for id, status in zip(ids, known["status"], strict=True)
+        ]
+        samples: dict[str, list[tuple[str, str | None]]] = {"all": list(pairs)}
+        for column in known.drop("id", "status"):
+            with suppress(CellError):
+                samples[column.name] = list(
+                    compress(pairs, read_marks(column.replace("", None), dates_are_true=False))
+                )
+        return samples
 
 
-def _read_known(path: Path) -> list[dict[str, str]]:
+def _read_known(path: Path) -> pl.DataFrame:
+    """The rows that have an id, under the file's own column names in lower case."""
+    from threadwise.sources.tables.options import TableOptions
+    from threadwise.sources.tables.readers import TableReader
+
     if not path.is_file():
         raise NotFoundError(f"There is no file {path}.")
-    lines = path.read_text("utf-8-sig", errors="replace").splitlines()
-    for start, line in enumerate(lines):
-        if header := _HEADER.match(line):
-            names, *cells = csv.reader(lines[start:], delimiter=header[1])
-            names = [name.strip().lower() for name in names]
-            rows = [
-                dict(zip(names, map(str.strip, [*row, *[""] * len(names)]), strict=False)) for row in cells
-            ]
-            if {"id", "status"} <= set(names) and (rows := [row for row in rows if row["id"]]):
-                return rows
+    header, records = TableReader(path.name, TableOptions()).header_and_records(path) or ([], iter([]))
+    places, rows = (
+        {name.strip().lower(): place for place, name in enumerate(header) if name.strip()},
+        list(records),
+    )
+    if {"id", "status"} <= set(places) and (rows := [row for row in rows if row[places["id"]].strip()]):
+        known = pl.DataFrame({name: [row[place].strip() for row in rows] for name, place in places.items()})
+        return known.with_columns(id=unguarded(pl.col("id")))
     raise ThreadwiseError(f"{path} has no rows under the columns id and status. Save it as CSV in UTF-8.")

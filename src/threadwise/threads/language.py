@@ -53,13 +53,16 @@ def foreignness(stream: Stream, texts: list[str]) -> Floats:
     return found
 
 
+def asks(text: str) -> bool:
+    """Whether a text ends in a question, with a mark or without."""
+    return _ASKS.search(text[-200:]) is not None
+
+
 def may_answer(text: str, forms: Forms) -> bool:
     """Whether a reply that can't be read is more than a question back, a "me too" or a word in passing."""
     if _ME_TOO.search(text[:200]):
         return False
-    return bool(forms.code or forms.links) or (
-        len(text.encode()) >= _SHORTEST_ANSWER and not _ASKS.search(text[-200:])
-    )
+    return bool(forms.code or forms.links) or (len(text.encode()) >= _SHORTEST_ANSWER and not asks(text))
 
 
 @cache

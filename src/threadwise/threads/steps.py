@@ -1,4 +1,4 @@
-"""What each post does to its thread: by the model, or else by who posted."""
+"""What each post does to its thread: by the model, or else by who posted and a few phrases."""
 
 import struct
 from collections.abc import Iterator, Sequence
@@ -10,6 +10,7 @@ import polars as pl
 from threadwise.posts import IS_QUESTION
 from threadwise.replies.protocol import probability
 from threadwise.text.hashes import Rows
+from threadwise.threads.closings import closing
 from threadwise.threads.conversation import Conversation
 from threadwise.threads.language import may_answer
 from threadwise.threads.model import StatusModel, shares
@@ -20,9 +21,15 @@ from threadwise.threads.stream import Flags, Floats
 Moves = Sequence[float]
 STAYS: Moves = np.eye(4).ravel().tolist()
 ANSWERS: Moves = [*(0, 0, 1, 0), *(0, 0, 1, 0), *(0, 0, 1, 0), *(0, 0, 0, 1)]
-# What who posted says of a reply that can't be read. It never makes a thread solved.
+# For a reply that the model can't read: another user's attempt, and the asker's need of more.
 _LIKELY_ANSWERS: Moves = [*(0.2, 0.1, 0.7, 0), *(0.1, 0.2, 0.7, 0), *(0, 0, 1, 0), *(0, 0, 0, 1)]
 _LIKELY_NEEDS: Moves = [*(0.9, 0, 0.1, 0), *(0.9, 0, 0.1, 0), *(0.6, 0, 0.4, 0), *(0.6, 0, 0.4, 0)]
+# Thanks alone solve nothing, and a thread that had no answer still needs one.
+_CLOSINGS: dict[str | None, Moves] = {
+    "thanks": [*(1, 0, 0, 0), *(1, 0, 0, 0), *(0, 0, 1, 0), *(0, 0, 0, 1)],
+    "success": [*(0.15, 0, 0, 0.85), *(0.15, 0, 0, 0.85), *(0.05, 0, 0.1, 0.85), *(0, 0, 0, 1)],
+    None: _LIKELY_NEEDS,
+}
 # Crediting someone with an answer that they did not give is worse than missing one.
 _ANSWER_FROM = 0.6
 
@@ -74,9 +81,11 @@ def _judged(
     attempts = probability(odds.answers[rows]) >= _ANSWER_FROM
     for place in np.flatnonzero(unread[rows]).tolist():
         reading = talk.reading[rows[place]]
-        attempts[place] = may_answer(talk.texts.prose[reading], Forms._make(talk.texts.forms[reading]))
-        moves[place] = (
-            _LIKELY_NEEDS if talk.by_asker[rows[place]] else _LIKELY_ANSWERS if attempts[place] else STAYS
-        )
+        text, forms = talk.texts.prose[reading], Forms._make(talk.texts.forms[reading])
+        if talk.by_asker[rows[place]]:
+            moves[place] = _CLOSINGS[closing(text, forms)]
+        else:
+            attempts[place] = may_answer(text, forms)
+            moves[place] = _LIKELY_ANSWERS if attempts[place] else STAYS
     moves[talk.opening[rows] == rows] = STAYS
     return struct.iter_unpack(f"{len(STAYS)}d", moves.tobytes()), attempts, tells

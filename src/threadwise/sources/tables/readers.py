@@ -100,11 +100,24 @@ class TableReader:
             yield _tidied(part, header, places)
 
     def delimited(self, path: Path) -> Iterator[pl.DataFrame]:
+        if not (table := self.header_and_records(path)):
+            return
+        header, records = table
+        places = self._match(header)
+        while part := list(islice(records, BATCH_ROWS)):
+            cells = {field: [row[place] for row in part] for field, place in places.items()}
+            rows = pl.DataFrame(cells, dict.fromkeys(cells, pl.String)).select(
+                unguarded(pl.all()).name.keep()
+            )
+            yield _tidied(rows.with_columns(pl.Series(PLACE, [row[-1] for row in part])), header, places)
+
+    def header_and_records(self, path: Path) -> tuple[list[str], Iterator[list[Any]]] | None:
+        """Of a delimited file, unless it is empty. A record is its cells and its line's number."""
         csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
         self.unit = "line"
         lines = self._lines(path)
         if not (top := list(islice(lines, _HEADER_WITHIN))):
-            return
+            return None
         # A line at a time, so that a stray quote in a title cannot swallow the header.
         found = {
             separator: self._find_header([next(csv.reader([line], delimiter=separator), []) for line in top])
@@ -112,15 +125,10 @@ class TableReader:
         }
         separator = max(found, key=lambda key: (found[key][0], len(found[key][2])))
         _, above, header = found[separator]
-        places = self._match(header)
         padded = any(name.startswith(" ") for name in header)
-        records = self._records(chain(top[above + 1 :], lines), separator, padded, len(header), above + 2)
-        while part := list(islice(records, BATCH_ROWS)):
-            cells = {field: [row[place] for row in part] for field, place in places.items()}
-            rows = pl.DataFrame(cells, dict.fromkeys(cells, pl.String)).select(
-                unguarded(pl.all()).name.keep()
-            )
-            yield _tidied(rows.with_columns(pl.Series(PLACE, [row[-1] for row in part])), header, places)
+        return header, self._records(
+            chain(top[above + 1 :], lines), separator, padded, len(header), above + 2
+        )
 
     def json(self, path: Path) -> Iterator[pl.DataFrame]:
         """JSON Lines, or one document. Numbers keep their spelling, as the id 1.10 must."""
