@@ -7,7 +7,7 @@ from threading import Barrier
 
 import pytest
 
-from tests.community.forums import question, queued, reply, rows, saved, table
+from tests.community.forums import question, queued, reply, rows, saved, table, traces
 from threadwise import Community, ThreadwiseError
 
 THREAD = question("q"), reply("r", "q"), reply("s", "q", by="cy")
@@ -49,6 +49,16 @@ def test_an_edit_beside_a_deletion_does_not_bring_the_post_back(community):
             lambda id=id: community.delete_post(id),
         )
         assert community.store.get([id]).is_empty()
+
+
+def test_a_fit_clears_deleted_words_from_the_search_index(community):
+    community.add_posts([reply("secret", "q", body="zqxsecret")._asdict()])
+    assert community.search("zqxsecret").height and traces(index := community.folder / "search", "zqxsecret")
+    community.delete_post("secret")
+    community.fit(topics=2, sweeps=3)
+    assert community.search("valve").height and not traces(index, "zqxsecret")
+    community.refit()
+    assert any(index.iterdir())
 
 
 def test_a_deletion_holds_through_imports_until_the_post_is_sent_again(community, cli):

@@ -20,6 +20,7 @@ from threadwise.cli.options import DEFAULT_FOLDER, FolderOption, open_community
 from threadwise.cli.output import print_line, print_table, say
 from threadwise.cli.serve import LOOPBACK, HostOption, PortOption, serve_dashboard
 from threadwise.cli.topics import change, print_topics
+from threadwise.errors import ThreadwiseError
 
 if TYPE_CHECKING:
     from threadwise.community import Community
@@ -48,16 +49,24 @@ def start(
     """
     community, has_more = open_community(folder), False
     if sources:
-        tally = community.import_(
-            *sources,
-            columns=column_names(column),
-            max_threads=max_threads,
-            site=site,
-            only_recent=not no_serve,
-        )
-        say(summary(tally))
-        say_problems(tally)
-        if has_more := tally.has_more:
+        was_fetched = _was_fetched(community, sources)
+        try:
+            tally = community.import_(
+                *sources,
+                columns=column_names(column),
+                max_threads=max_threads,
+                site=site,
+                only_recent=not no_serve,
+            )
+        except ThreadwiseError as error:
+            if not was_fetched:
+                raise
+            say(f"{error} Going on with the posts that were fetched before.", "yellow")
+        else:
+            say(summary(tally))
+            say_problems(tally)
+            has_more = tally.has_more
+        if has_more:
             say("The last three months are in. Older threads will be fetched while the dashboard is open.")
     elif folder == DEFAULT_FOLDER or not folder.exists():
         if folder.exists():
@@ -77,6 +86,14 @@ def start(
                 "Not every thread was fetched. The same command goes on from where this one stopped.",
                 "yellow",
             )
+
+
+def _was_fetched(community: "Community", sources: list[str]) -> bool:
+    """Whether these are all addresses that it has been synced with, so that it can open without a network."""
+    from threadwise.sources.recognise import is_address, name_of
+
+    known = community.sources() if community.store.exists() else []
+    return all(is_address(source) and name_of(source) in known for source in sources)
 
 
 def _print_overview(community: "Community") -> None:

@@ -84,6 +84,11 @@ class _SearchIndex(Kind[Searchable]):
 SEARCH_INDEX = _SearchIndex()
 
 
+def discard_index(store: Store) -> None:
+    """tantivy only hides what is deleted, and cannot be told to drop it. The next search builds another."""
+    _remove(_folder(store))
+
+
 def _folder(store: Store) -> Path:
     """Another version may read text differently."""
     return store.folder / "search" / f"{store.catalogue.generation().epoch}-{build()}"

@@ -8,6 +8,7 @@ from threadwise.derived.fit import Fit, FitOptions
 from threadwise.derived.registry import Registry
 from threadwise.derived.replies import RANKER, REPLY_MODELS
 from threadwise.derived.router import ROUTER
+from threadwise.derived.search_index import discard_index
 from threadwise.derived.topics import TOPICS
 from threadwise.derived.training import Training
 from threadwise.derived.vectors import fetch_for
@@ -163,6 +164,9 @@ class Fitting:
 
         self._derived.fit(fit, training.kinds, finish)
         checkpoints.discard(self._store.folder)
+        earlier = fit.start.entries.get(TOPICS.name)
+        if store.has_deleted_for_good(after=earlier.last_change if earlier else 0):
+            discard_index(store)
         model = TOPICS.made_in(fit).model
         words = model.encoder.vocabulary
         return FitReport(

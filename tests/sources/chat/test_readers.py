@@ -240,3 +240,18 @@ def test_real_exports_come_whole(data, community, imported, name, messages, left
     questions = posts.filter(pl.col("parent_id").is_null())
     assert {*posts["parent_id"].drop_nulls()} <= {*questions["id"]}
     assert not questions["title"].has_nulls() and not posts["body"].str.contains("<@U|user-mention").any()
+
+
+def test_slack_folders_are_found_however_accents_are_saved_and_others_are_named(write, community):
+    export = slack(write, "export", [], **{"cafe\u0301": [QUESTION], "renamed": [SECRET], "D1": [SECRET]})
+    write("export/channels.json", [{"id": "C1", "name": "caf\u00e9"}])
+    tally = community.import_(export)
+    assert tally.added == 1 and tally.problems[0].startswith("channels.json does not list renamed, so")
+
+
+@pytest.mark.parametrize("number", [str, float])
+def test_zulip_numbers_may_be_spelt_otherwise(write, number):
+    export = zulip_export(write, "export", [QUESTION, ANSWER])
+    expected = read_posts(export)
+    write("export/realm.json", json.loads((export / "realm.json").read_text(), parse_int=number))
+    assert read_posts(export).equals(expected) and shape(expected) == THREAD

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.sources.services import mock_discourse, mock_github, mock_stack
-from tests.sources.services.loopback import STALL
+from tests.sources.services.loopback import DROP, STALL
 
 KEYS = (mock_discourse.KEY, mock_github.TOKEN, mock_stack.KEY.rstrip("("))
 
@@ -58,3 +58,13 @@ def test_sorting_a_live_thread_stores_nothing(forum, cli, tmp_path):
     assert len(replies) == 25
     assert forum.asked("/t/1") == forum.requests
     assert not list(tmp_path.iterdir())
+
+
+def test_start_opens_what_it_fetched_before_when_the_forum_is_out_of_reach(forum, cli, quick_fits):
+    for _ in range(6):
+        forum.add_topic(tags=["kettle"])
+    cli("import", forum.url)
+    forum.answer = lambda request: DROP
+    said = " ".join(cli("start", forum.url, "--no-serve").stderr.split())
+    assert "could not be fetched" in said and "fetched before" in said
+    assert "could not be fetched" in cli("start", forum.url, "--no-serve", "-C", "new", fails=True).stderr

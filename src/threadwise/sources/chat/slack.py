@@ -1,5 +1,7 @@
 """Slack's export: a list of channels, and for each a folder with a file a day."""
 
+import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -13,6 +15,8 @@ from threadwise.sources.json_files import as_written_by, read_json
 
 DAYS = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9].json"
 _WRITTEN = (None, "thread_broadcast", "reply_broadcast", "file_share", "me_message", "bot_message")
+# The folders of direct messages, between two people or more.
+_DIRECT = re.compile(r"D[A-Z0-9]+$|mpdm-")
 Item = Mapping[str, Any]
 
 
@@ -32,6 +36,12 @@ class Slack:
         """Folders that neither list names, as those of direct messages, are never opened."""
         listed = self._listed("channels.json")
         listed += [group | {"is_private": True} for group in self._listed("groups.json")]
+        folders = {_composed(day.parent.name): day.parent for day in self.folder.glob(f"*/{DAYS}")}
+        named = {spelt for one in listed for spelt in _spellings(one["name"])}
+        if unnamed := sorted(name for name in folders.keys() - named if not _DIRECT.match(name)):
+            remarks.notes.append(
+                f"channels.json does not list {', '.join(unnamed)}, so no message there was read."
+            )
         listed = [one for one in listed if not (one.get("is_im") or one.get("is_mpim"))]
         wanted = [one for one in listed if self.include_private or not one.get("is_private")]
         if left_out := len(listed) - len(wanted):
@@ -40,12 +50,10 @@ class Slack:
         with as_written_by("Slack", self.folder / "users.json"):
             names = {id: _name(user, user.get("profile") or {}) or id for id, user in users.items()}
         names |= {one["id"]: one["name"] for one in wanted}
-        folders = {folder.name: folder for folder in self.folder.iterdir()}
         with progress.task("Reading Slack's channels", len(wanted)) as advance:
             for one in wanted:
                 channel = Channel(one["name"])
-                # A zip may not say that its names are UTF-8.
-                folder = folders.get(channel.name) or folders.get(channel.name.encode().decode("cp437"))
+                folder = next(filter(None, map(folders.get, _spellings(channel.name))), None)
                 for file in sorted(folder.glob(DAYS)) if folder else ():
                     with as_written_by("Slack", file):
                         found = [_message(item, one, users, names) for item in read_json(file)]
@@ -90,6 +98,16 @@ def _message(item: Item, channel: Item, users: Mapping[str, Item], names: dict[s
     message.body = with_files(to_markdown(text, names), files if text else files or [""])
     message.reactions = sum(int(reaction["count"]) for reaction in item.get("reactions") or ())
     return message
+
+
+def _spellings(channel: str) -> list[str]:
+    """What a channel's folder may be called. A zip may not say that its names are UTF-8."""
+    return [_composed(channel), channel.encode().decode("cp437")]
+
+
+def _composed(name: str) -> str:
+    """macOS may save an accent apart from its letter."""
+    return unicodedata.normalize("NFC", name.strip())
 
 
 def _stamp(ts: str | float) -> str:

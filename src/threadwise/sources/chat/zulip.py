@@ -82,27 +82,27 @@ def _exported(folder: Path, include_private: bool) -> Iterator[tuple[str, Messag
     with as_written_by("Zulip", folder / _REALM):
         realm = read_json(folder / _REALM)
         users = [*realm["zerver_userprofile"], *realm.get("zerver_userprofile_mirrordummy", ())]
-        names = {str(user["id"]): user["full_name"].strip() for user in users}
-        bots = {str(user["id"]) for user in users if user.get("is_bot")}
-        system = {str(user["id"]) for user in realm.get("zerver_userprofile_crossrealm", ())}
-        streams = {one["id"]: (str(one["name"]), bool(one["invite_only"])) for one in realm["zerver_stream"]}
-        recipients = (one for one in realm["zerver_recipient"] if one["type"] == _TO_A_CHANNEL)
-        channels = {one["id"]: streams[one["type_id"]] for one in recipients if one["type_id"] in streams}
-        reactions = Counter(reaction["message"] for reaction in realm.get("zerver_reaction", ()))
+        names = {_id(user): user["full_name"].strip() for user in users}
+        bots = {_id(user) for user in users if user.get("is_bot")}
+        system = {_id(user) for user in realm.get("zerver_userprofile_crossrealm", ())}
+        streams = {_id(one): (str(one["name"]), bool(one["invite_only"])) for one in realm["zerver_stream"]}
+        recipients = (one for one in realm["zerver_recipient"] if int(one["type"]) == _TO_A_CHANNEL)
+        channels = {_id(one): streams[of] for one in recipients if (of := _id(one, "type_id")) in streams}
+        reactions = Counter(_id(one, "message") for one in realm.get("zerver_reaction", ()))
     files = sorted(folder.glob(_MESSAGES))
     with progress.task("Reading Zulip's messages", len(files)) as advance:
         for file in files:
             with as_written_by("Zulip", file):
                 for item in read_json(file)["zerver_message"]:
-                    channel, is_private = channels.get(int(item["recipient"]), (None, True))
-                    sender = str(int(item["sender"]))
+                    channel, is_private = channels.get(_id(item, "recipient"), (None, True))
+                    sender = _id(item, "sender")
                     if channel is None or (is_private and not include_private):
                         yield DIRECT if channel is None else PRIVATE
                         continue
                     body = to_html(item["rendered_content"], names) if item.get("rendered_content") else None
                     sent = item.get("date_sent") or item["pub_date"]
                     message = _message(item, sent, sender, names.get(sender), body or _typed(item["content"]))
-                    message.title, message.reactions = str(item["subject"]), reactions[int(item["id"])]
+                    message.title, message.reactions = str(item["subject"]), reactions[message.id]
                     message.is_bot, message.is_private = sender in bots, is_private
                     yield channel, (as_notice(message) if sender in system else message)
             advance(1)
@@ -112,7 +112,12 @@ def _message(item: Item, sent: float | str, author: str, name: str | None, body:
     time = to_time(
         datetime.fromisoformat(sent) if isinstance(sent, str) else datetime.fromtimestamp(sent, UTC)
     )
-    return Message(str(int(item["id"])), time, author or None, name or None, body)
+    return Message(_id(item), time, author or None, name or None, body)
+
+
+def _id(item: Item, field: str = "id") -> str:
+    """Other tools may have saved a number as text, or with a decimal point."""
+    return str(int(item[field]))
 
 
 def _typed(content: str) -> str:
