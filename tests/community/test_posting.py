@@ -7,7 +7,7 @@ from threading import Barrier
 
 import pytest
 
-from tests.community.forums import question, queued, reply, rows, saved, table, traces
+from tests.community.forums import question, queued, reply, rows, saved, table
 from threadwise import Community, ThreadwiseError
 
 THREAD = question("q"), reply("r", "q"), reply("s", "q", by="cy")
@@ -53,12 +53,13 @@ def test_an_edit_beside_a_deletion_does_not_bring_the_post_back(community):
 
 def test_a_fit_clears_deleted_words_from_the_search_index(community):
     community.add_posts([reply("secret", "q", body="zqxsecret")._asdict()])
-    assert community.search("zqxsecret").height and traces(index := community.folder / "search", "zqxsecret")
+    assert community.search("zqxsecret").height
+    (words,) = (index := community.folder / "search").rglob("*.term")
     community.delete_post("secret")
     community.fit(topics=2, sweeps=3)
-    assert community.search("valve").height and not traces(index, "zqxsecret")
+    assert community.search("valve").height and not words.exists()
     community.refit()
-    assert any(index.iterdir())
+    assert any(index.rglob("*.term"))
 
 
 def test_a_deletion_holds_through_imports_until_the_post_is_sent_again(community, cli):

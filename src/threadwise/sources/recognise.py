@@ -28,8 +28,8 @@ _CREDENTIAL = re.compile(r"[\w-]*(?:key|token|secret|password|sessid|signature)=
 _OPTIONS = {
     "columns": ("--column", "tables"),
     "tag_separator": ("--tag-separator", "tables"),
-    "date_order": ("--date-order", "tables, mail and saved pages"),
-    "timezone": ("--timezone", "tables, dumps, mail and saved pages"),
+    "date_order": ("--date-order", "tables, mail and forum pages"),
+    "timezone": ("--timezone", "tables, dumps, mail and forum pages"),
     "encoding": ("--encoding", "tables saved as text, dumps, mail and saved pages"),
 }
 
@@ -129,6 +129,7 @@ def recognise(source: SourceLike, options: SourceOptions) -> Source:
             max_threads=options.max_threads,
             tags=options.tags,
             include_private=options.include_private,
+            options=options.table,
         )
         return replace(remote, options=options.table) if isinstance(remote, Pipermail) else remote
     if options.max_threads is not None or options.tags:

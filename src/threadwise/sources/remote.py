@@ -13,10 +13,16 @@ from threadwise.sources.mail.pipermail import pipermail_source
 from threadwise.sources.protocol import Source
 from threadwise.sources.stack_api import StackQuestion, stack_source
 from threadwise.sources.sync import SingleThread
+from threadwise.sources.tables.options import AS_WRITTEN, TableOptions
 
 
 def remote_source(
-    url: str, *, max_threads: int | None = None, tags: Sequence[str] = (), include_private: bool = False
+    url: str,
+    *,
+    max_threads: int | None = None,
+    tags: Sequence[str] = (),
+    include_private: bool = False,
+    options: TableOptions = AS_WRITTEN,
 ) -> Source:
     """The service at this address or, failing any, the crawler. `tags` keeps threads with any of them."""
     if max_threads is not None and max_threads < 1:
@@ -35,7 +41,7 @@ def remote_source(
         )
     if source := pipermail_source(url, client, max_threads=max_threads):
         return source
-    return crawl_source(url, client, max_threads=max_threads)
+    return crawl_source(url, client, max_threads=max_threads, options=options)
 
 
 def fetch_thread(url: str) -> pl.DataFrame:

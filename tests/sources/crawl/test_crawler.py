@@ -131,6 +131,16 @@ def test_a_post_has_its_thread_link_and_own_words(serve):
     assert (body.quotes, body.links) == (["Somebody else’s words"], ["https://example.org/1008"])
 
 
+def test_a_crawl_heeds_the_order_of_dates_and_the_time_zone(serve, imported, monkeypatch):
+    monkeypatch.setenv("THREADWISE_REQUESTS_PER_SECOND", "1000")
+    forum = Forum()
+    forum.overrides["/viewtopic.php?t=2"] = re.sub(r"1\d Feb 2023", "03/04/2023", forum.thread(2, 1))
+    url = f"{serve(forum).origin}/viewtopic.php?t=2"
+    assert imported(url)["created"][0] == datetime(2023, 3, 4, 0, tzinfo=UTC)
+    told = imported(url, date_order="dmy", timezone="Europe/London")
+    assert (told.height, told["created"][0]) == (2, datetime(2023, 4, 2, 23, tzinfo=UTC))
+
+
 def test_a_board_keeps_to_its_own_threads(serve):
     assert sorted(Run(serve(Forum()), "/viewforum.php?f=2").questions) == ["2", "4", "6", "8"]
 

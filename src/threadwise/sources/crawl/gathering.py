@@ -58,7 +58,7 @@ class Gathering:
         return posts_on(page, in_forum=in_forum)
 
     def keep(self, thread: CrawledThread) -> None:
-        rows = thread.rows()
+        rows = thread.rows(self._site.options)
         self._posts += rows
         self.problems += thread.problems
         self.threads += 1

@@ -9,14 +9,13 @@ from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from urllib.parse import quote
-from zoneinfo import ZoneInfo
 
 from threadwise.errors import NotFoundError, ThreadwiseError
 from threadwise.posts import Post, to_table
 from threadwise.sources.crawl.threads import CrawledThread
 from threadwise.sources.pages.addresses import Address, Kind, host_of, locate
 from threadwise.sources.pages.page_features import PageFeatures
-from threadwise.sources.pages.thread import PagePost, posts_on
+from threadwise.sources.pages.thread import posts_on
 from threadwise.sources.pages.tree import Tree
 from threadwise.sources.protocol import Batch, Cursor, Source
 from threadwise.sources.tables.options import AS_WRITTEN, PROSE_OPTIONS, TableOptions
@@ -75,12 +74,7 @@ class _SavedPages:
                 yield Batch(to_table(rows))
                 rows = []
             thread = self._read(key, files)
-            # The times are corrected last, since a reply with no anchor has an id made from its time.
-            times = {post.created: self._time(post) for _, posts in thread.pages for post in posts}
-            rows += [
-                _without_stand_in(row._replace(created=times.get(row.created) or row.created))
-                for row in thread.rows()
-            ]
+            rows += map(_without_stand_in, thread.rows(self.options))
             problems += [problem.replace(_NO_SITE, "") for problem in thread.problems]
             skipped["page shows no posts"] += len(files) - len(thread.pages)
         if skipped.total() == len(self.files):
@@ -115,15 +109,6 @@ class _SavedPages:
     def _tree(self, file: Path, url: str) -> Tree:
         content, encoding = file.read_bytes(), self.options.encoding
         return Tree(content.decode(encoding, "replace") if encoding else content, url)
-
-    def _time(self, post: PagePost) -> datetime | None:
-        if not (post.created and (written := post.written)):
-            return post.created
-        readings = {"dmy": written.time, "mdy": written.month_first, "ymd": written.year_first}
-        time = readings.get(self.options.date_order or "") or post.created
-        if self.options.timezone and written.precision == 3 and not written.zoned:
-            return time.replace(tzinfo=ZoneInfo(self.options.timezone)).astimezone(UTC)
-        return time
 
     @cached_property
     def _addresses(self) -> dict[Path, Address]:

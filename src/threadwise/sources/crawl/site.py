@@ -10,6 +10,7 @@ from threadwise.sources.http import ROBOT_NAME, Client, FetchError, parse_url, s
 from threadwise.sources.pages.addresses import Address, Kind, host_of, locate
 from threadwise.sources.pages.page_features import PageFeatures
 from threadwise.sources.pages.tree import Node, Tree
+from threadwise.sources.tables.options import AS_WRITTEN, TableOptions
 
 
 class UnreadablePageError(FetchError):
@@ -17,7 +18,8 @@ class UnreadablePageError(FetchError):
 
 
 class Site:
-    def __init__(self, url: str, client: Client) -> None:
+    def __init__(self, url: str, client: Client, options: TableOptions = AS_WRITTEN) -> None:
+        self.options = options
         self.url = str(parse_url(url))
         self.name = site_name(url)
         self._client = client

@@ -14,11 +14,14 @@ from threadwise.sources.http import Client
 from threadwise.sources.pages.addresses import locate
 from threadwise.sources.pages.thread import posts_on
 from threadwise.sources.protocol import Batch, Cursor, Source
+from threadwise.sources.tables.options import AS_WRITTEN, TableOptions
 
 
-def crawl_source(url: str, client: Client, *, max_threads: int | None = None) -> Source:
+def crawl_source(
+    url: str, client: Client, *, max_threads: int | None = None, options: TableOptions = AS_WRITTEN
+) -> Source:
     """The forum, board or thread at this address. One run reads at most `max_threads` threads."""
-    return _Forum(Site(url, client), max_threads)
+    return _Forum(Site(url, client, options), max_threads)
 
 
 def fetch_thread_pages(url: str, client: Client) -> pl.DataFrame:
@@ -34,6 +37,7 @@ def fetch_thread_pages(url: str, client: Client) -> pl.DataFrame:
 class _Forum:
     pages: Site
     max_threads: int | None
+    heeds = ("date_order", "timezone")
 
     @property
     def site(self) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from hashlib import blake2b
 from itertools import pairwise
+from zoneinfo import ZoneInfo
 
 from threadwise.posts import Post
 from threadwise.sources.crawl.links import other_pages, page_labelled_first
@@ -15,6 +16,7 @@ from threadwise.sources.pages.addresses import Address, Kind, host_of, locate
 from threadwise.sources.pages.outline import category_of, title_of
 from threadwise.sources.pages.page_features import PageFeatures, between
 from threadwise.sources.pages.thread import PagePost, posts_on
+from threadwise.sources.tables.options import AS_WRITTEN, TableOptions
 
 MAX_PAGES = 5_000
 
@@ -45,7 +47,7 @@ class CrawledThread:
             self.category = category_of(page.tree, self.title)
         self.pages.append((number, posts))
 
-    def rows(self) -> list[Post]:
+    def rows(self, options: TableOptions = AS_WRITTEN) -> list[Post]:
         """The question takes the thread's id, and a reply adds its own number on the site to that."""
         posts = self._in_order()
         thread = thread_id(self.address.key)
@@ -55,11 +57,11 @@ class CrawledThread:
                 "Each takes that of the post before it."
             )
         today = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
-        created = next((post.created for post in posts if post.created), today)
+        created = next(filter(None, (_time(post, options) for post in posts)), today)
         has_question = any(number <= 1 for number, _ in self.pages)
         rows: dict[str, Post] = {}
         for post in posts:
-            created = post.created or created
+            created = _time(post, options) or created
             author = None if _NOBODY.fullmatch(post.author or "") else post.author
             row = Post(thread, None, author, created, body=_body(post), author_name=author, url=post.url)
             if has_question and not rows:
@@ -87,6 +89,17 @@ def thread_id(key: str) -> str:
     """An id outlives `forget`, so a thread that its address names by its title gets a digest of that."""
     key = key.lstrip("/")
     return blake2b(key.encode(), digest_size=6).hexdigest() if _WORD.search(key) else key
+
+
+def _time(post: PagePost, options: TableOptions) -> datetime | None:
+    """As the user says that the forum writes it. Ids rest on `post.created`, so no option changes them."""
+    if not (post.created and (written := post.written)):
+        return post.created
+    readings = {"dmy": written.time, "mdy": written.month_first, "ymd": written.year_first}
+    time = readings.get(options.date_order or "") or post.created
+    if options.timezone and written.precision == 3 and not written.zoned:
+        return time.replace(tzinfo=ZoneInfo(options.timezone)).astimezone(UTC)
+    return time
 
 
 def _number(post: PagePost) -> str | None:
