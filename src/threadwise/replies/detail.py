@@ -17,6 +17,8 @@ from threadwise.replies.wording import START, read_words
 from threadwise.text.word_stream import WordStream, as_bytes
 
 _PIECE = re.compile(r"\w+|[^\w\s]{1,2}")
+# In ASCII, 1 for the letters of words and 2 for the rest. Once those are parted, few pieces need a search.
+_KINDS = bytes(0 if code > 127 else 1 if re.match(r"\w", chr(code)) else 2 for code in range(256))
 _OUTLINED_CHARACTERS = 300
 _NEIGHBOURS_WORDS = 40
 
@@ -67,7 +69,7 @@ def _outlines(parsed: ParsedThreads) -> Bag:
     """
     replies = np.flatnonzero(parsed.is_reply)
     openings = as_bytes(parsed.texts[row][:_OUTLINED_CHARACTERS] for row in replies.tolist())
-    pieces = WordStream.split(openings.replace(b"'", b"")).parted(_PIECE.findall, str.isalnum)
+    pieces = WordStream.split(openings.replace(b"'", b""), _KINDS).parted(_PIECE.findall, str.isalnum)
     lowered = list(map(str.lower, pieces.vocabulary))
     blanks = pl.Series([*map(_blank, pieces.vocabulary, lowered), "Q", START, "$"], dtype=pl.String)
     asked, start, end = range(len(lowered), len(blanks))

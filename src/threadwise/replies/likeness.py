@@ -1,7 +1,6 @@
 """How alike the posts of a thread are, in their words or in their meaning."""
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from threadwise.replies.parsed_threads import ParsedThreads
@@ -25,8 +24,7 @@ def is_telling(said: WordStream) -> NDArray[np.bool_]:
 
 
 def stems_of(said: WordStream) -> Bag:
-    stems = pl.Series([word[:_STEM].removesuffix("s") for word in said.vocabulary], dtype=pl.String)
-    return Bag.of_words(said, is_telling(said), stems)
+    return Bag.of_words(said, is_telling(said), said.spellings.str.head(_STEM).str.strip_suffix("s"))
 
 
 class Likeness:

@@ -17,7 +17,7 @@ from threadwise.replies.protocol import Floats
 from threadwise.replies.voices import voices
 from threadwise.replies.wording import read_words
 from threadwise.text.hashes import Rows
-from threadwise.text.markup import Body, read_body
+from threadwise.text.markup import read_body
 from threadwise.text.word_stream import WordStream, numbered
 
 # What a post is doing shows in its opening and its close. The middle of a long one only costs time.
@@ -38,20 +38,30 @@ class ParsedThreads:
     posts: pl.DataFrame
     # The author's own prose, after the title if there is one.
     texts: list[str]
-    bodies: list[Body]
+    # The opening of what the post quotes.
+    quotes: list[str]
     # From `read_words`.
     said: WordStream
     letters: Letters
     # A column for each kind of form, and for each of `CUES`.
     traits: dict[str, Floats]
+    # From `voices`.
+    voice: Rows
 
     @classmethod
     def of(cls, posts: pl.DataFrame) -> Self:
         """Read a frame from `in_threads`."""
-        posts = posts[np.argsort(thread_numbers(posts), kind="stable")]
-        bodies = [read_body(body) for body in posts["body"].to_list()]
-        _drop_signatures(bodies, posts)
-        wholes, titles = [body.text for body in bodies], posts["title"].to_list()
+        threads = thread_numbers(posts)
+        posts = posts[np.argsort(threads, kind="stable")]
+        voice = voices(np.sort(threads), posts["author"])
+        wholes, quotes, has = [], [], list[bool]()
+        for body in map(read_body, posts["body"].to_list()):
+            wholes.append(body.text)
+            quotes.append(" ".join(body.quotes)[:_OPENING])
+            has += bool(body.links), bool(body.code), bool(body.quotes)
+        links, code, quoting = np.array(has, np.bool_).reshape(-1, 3).T
+        _drop_signatures(wholes, voice)
+        titles = posts["title"].to_list()
         for row in posts["parent_id"].is_null().arg_true().to_list():
             if titles[row]:
                 wholes[row] = f"{titles[row]}\n{wholes[row]}".strip()
@@ -62,8 +72,6 @@ class ParsedThreads:
         said, letters = read_words(texts), Letters(texts)
         whole, read = (np.fromiter(map(len, some), np.intp, len(some)) for some in (wholes, texts))
         length = (said.sizes - 1) * whole / read.clip(1)
-        links = np.array([bool(body.links) for body in bodies], np.bool_)
-        code = np.array([bool(body.code) for body in bodies], np.bool_)
         for row in np.flatnonzero(length == 0).tolist():
             links[row] |= bool(_POINTS.search(posts["body"][row] or ""))
         forms = {
@@ -71,15 +79,11 @@ class ParsedThreads:
             **marks(letters),
             "links": links,
             "code": code,
-            "quotes": np.array([bool(body.quotes) for body in bodies]),
+            "quotes": quoting,
         }
         traits = {name: np.log1p(np.asarray(values, np.float64)) for name, values in forms.items()}
         traits |= zip(CUES, find_cues(said).astype(np.float64), strict=True)
-        return cls(posts, texts, bodies, said, letters, traits)
-
-    def quoted(self, row: int) -> str:
-        """The opening of what a post quotes."""
-        return " ".join(self.bodies[row].quotes)[:_OPENING]
+        return cls(posts, texts, quotes, said, letters, traits, voice)
 
     @cached_property
     def is_reply(self) -> NDArray[np.bool_]:
@@ -99,11 +103,6 @@ class ParsedThreads:
     def position(self) -> Rows:
         """0 for a question, 1 for its first reply."""
         return np.arange(len(self.thread)) - self.question
-
-    @cached_property
-    def voice(self) -> Rows:
-        """The row of the author's first post in the thread. Each anonymous post is a voice of its own."""
-        return voices(self.thread, self.posts["author"])
 
     @cached_property
     def by_asker(self) -> NDArray[np.bool_]:
@@ -167,20 +166,17 @@ def in_batches(posts: pl.DataFrame, size: int = 4_000) -> Iterator[pl.DataFrame]
             yield posts[part]
 
 
-def _drop_signatures(bodies: list[Body], posts: pl.DataFrame) -> None:
+def _drop_signatures(texts: list[str], voice: Rows) -> None:
     """A signature is a short close under a rule, or closing lines that an author repeats in a thread."""
-    last: dict[tuple[str, str], tuple[Body, str]] = {}
-    for body, key in zip(bodies, posts.select("thread", "author").iter_rows(), strict=True):
-        text = body.text
+    last: dict[int, tuple[int, str]] = {}
+    for row, (text, author) in enumerate(zip(texts, voice.tolist(), strict=True)):
         if ("-----" in text or "_____" in text) and (rule := _RULED_SIGNATURE.search(text[-400:])):
-            body.text = text = text.removesuffix(rule[0]).rstrip() or text
-        if key[1] is None:
-            continue
-        earlier, its_text = last.get(key, (body, ""))
-        last[key] = (body, text)
+            texts[row] = text = text.removesuffix(rule[0]).rstrip() or text
+        earlier, its_text = last.get(author) or (row, text)
+        last[author] = (row, text)
         if text != its_text and text[-_SHORTEST_SIGNATURE:] == its_text[-_SHORTEST_SIGNATURE:]:
             shared = commonprefix([text[::-1], its_text[::-1]])[::-1]  # noqa: RUF071 (text, not paths)
             start = _SIGNATURE_START.search(text, len(text) - len(shared))
             if start and len(signature := text[start.start() :]) >= _SHORTEST_SIGNATURE:
-                body.text = text.removesuffix(signature)
-                earlier.text = earlier.text.removesuffix(signature)
+                texts[row] = text.removesuffix(signature)
+                texts[earlier] = texts[earlier].removesuffix(signature)

@@ -48,15 +48,13 @@ def as_shown(judged: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
     labels, accepted = (posts[name].cast(pl.Boolean) for name in ("is_answer", "accepted"))
     if not (labels.count() or accepted.any()):
         return best_first(judged)
-    row_of = dict(zip(posts["id"].to_list(), range(posts.height), strict=True))
-    places = pl.Series(list(map(row_of.get, judged["id"].to_list())), dtype=pl.UInt32)
-    refused, marked, approved = (
-        flags.gather(places).fill_null(False).to_numpy() for flags in (~labels, accepted, labels)
-    )
-    ruling = np.select([refused, marked, approved], [3, 0, 1], 2)
+    decided = zip(labels.to_list(), accepted.to_list(), strict=True)
+    places = [3 if label is False else 0 if marked else 1 if label else 2 for label, marked in decided]
+    ruling_of = dict(zip(posts["id"].to_list(), places, strict=True))
+    ruling = np.array([ruling_of.get(id, 2) for id in judged["id"].to_list()], np.intp)
     if "facts" in judged.columns:
         thread = numbered(judged["parent_id"].to_list())[1]
-        overruled = (np.bincount(thread, ruling < 2)[thread] > 0) | refused
+        overruled = (np.bincount(thread, ruling < 2)[thread] > 0) | (ruling == 3)
         facts = zip(
             judged["facts"].list.join(" ").to_list(), ruling.tolist(), overruled.tolist(), strict=True
         )
@@ -68,8 +66,9 @@ def as_shown(judged: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
 
 def as_lists(name: str, joined: Iterable[str], apart: str = " ") -> pl.Series:
     """Polars builds a column of strings far faster than one of lists. An empty string is an empty list."""
-    texts = [text and apart + text for text in joined]
-    return pl.Series(name, texts, pl.String).str.split(apart).list.slice(1)
+    texts = list(joined)
+    lists = pl.Series(name, texts, pl.String).str.split(apart)
+    return lists.list.filter(pl.element() != "") if "" in texts else lists
 
 
 def _ruled(facts: str, ruling: int, overruled: bool) -> str:

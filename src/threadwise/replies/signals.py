@@ -106,17 +106,15 @@ def _question_kinds(parsed: ParsedThreads) -> Signals:
 def _credited(parsed: ParsedThreads) -> Floats:
     """1 for a reply that a later, grateful post quotes, or whose author it names."""
     credited = np.zeros(len(parsed.texts))
-    known_as = zip(parsed.posts["author_name"].to_list(), parsed.posts["author"].to_list(), strict=True)
-    names = [
-        ((author or "") if name is None else name).lower().partition(" ")[0] for name, author in known_as
-    ]
+    known_as = parsed.posts["author_name"].fill_null(parsed.posts["author"]).fill_null("").to_list()
+    first_names = {name: name.lower().partition(" ")[0] for name in set(known_as)}
     voices, questions = parsed.voice.tolist(), parsed.question.tolist()
     grateful = (parsed.traits["thanks"] + parsed.traits["solved"] > 0) & parsed.is_reply
     for row in np.flatnonzero(grateful).tolist():
-        said, quoted = set(parsed.said.of_text(row)[1:]), parsed.quoted(row)
+        said, quoted = set(parsed.said.of_text(row)[1:]), parsed.quotes[row]
         quoted = quoted and " ".join(plain_words(quoted)[-_QUOTED_WORDS:])
         for earlier in range(row - 1, max(questions[row], row - 20), -1):
-            name = names[earlier]
+            name = first_names[known_as[earlier]]
             named = name in said and len(name) > 2 and not name.isdigit()
             if voices[earlier] != voices[row] and (
                 named or (quoted and quoted in " ".join(parsed.said.of_text(earlier)[1:]))

@@ -41,21 +41,26 @@ class WordStream:
     bounds: Rows
 
     @classmethod
-    def split(cls, texts: bytes) -> Self:
-        """From `as_bytes`. Only spaces part words."""
+    def split(cls, texts: bytes, kinds: bytes | None = None) -> Self:
+        """From `as_bytes`. Spaces part words, as does a step between kinds 1 and 2 of a table of `kinds`."""
         padded = b" " + texts + b" " * 8
         codes = np.frombuffer(padded, np.uint8)
         ends = codes == END[0]
-        apart = ends | (codes == 32)
-        edges = np.flatnonzero(apart[1:] != apart[:-1])
-        starts, sizes = edges[::2] + 1, edges[1::2] - edges[::2]
+        inside = ~ends & (codes != 32)
+        joins = inside[1:] & inside[:-1]
+        if kinds:
+            kind = np.frombuffer(padded.translate(kinds), np.uint8)
+            joins &= kind[1:] + kind[:-1] != 3
+        starts = np.flatnonzero(inside[1:] & ~joins) + 1
+        sizes = np.flatnonzero(inside[:-1] & ~joins) + 1 - starts
         hashes = _hashes(padded, starts, sizes)
         keys = distinct(hashes)
         numbers, example = HashIndex(keys).places(hashes).astype(np.intp), np.zeros(len(keys), np.intp)
         example[numbers] = np.arange(len(numbers))
-        spelled = codes.take(spans(starts[example], sizes[example] + 1)).tobytes().replace(END, b" ")
+        spelled = codes.take(spans(starts[example], sizes[example] + 1))
+        spelled[np.cumsum(sizes[example] + 1) - 1] = 32
         bounds = np.append(0, np.searchsorted(starts, np.flatnonzero(ends)))
-        return cls(spelled.decode().split(" ")[:-1], numbers, bounds)
+        return cls(spelled.tobytes().decode().split(" ")[:-1], numbers, bounds)
 
     def parted(self, part: Callable[[str], list[str]], whole: Callable[[str], bool]) -> Self:
         """With each word that is not `whole` replaced by its parts, of which it may have none."""

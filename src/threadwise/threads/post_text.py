@@ -9,7 +9,6 @@ import polars as pl
 
 from threadwise.text.hashes import Rows
 from threadwise.text.markup import read_body
-from threadwise.text.pictures import has_picture
 from threadwise.text.word_stream import WordStream, as_bytes, keeping
 
 # What a post is doing shows in its opening and its close. The middle of a long one only costs time.
@@ -24,6 +23,7 @@ _LOWER = bytes(range(256)).lower()
 # A zero stands for a sentence's end until the dots inside words are gone.
 _SPACED = {b"\n\n": b" \0", b"\0": b" \0 ", b"?": b" ? ", b"!": b" ! ", b",": b" , ", b"+1": b"plusone"}
 _ONLY_TOKENS = b"." + keeping("?!,@")[1:]
+_PICTURE, _EMOJI = r"<img |!\[|\[img", r"<img [^>]*emoji"
 _LIST_FOOTER = re.compile(r"\[\[alternative HTML[^\]]*\]\]")
 _LONGEST_SIGN_OFF = 300
 # A farewell on a line of its own. Only a name and an address follow it.
@@ -57,12 +57,13 @@ class PostTexts:
 
     @classmethod
     def of(cls, bodies: pl.Series) -> Self:
-        parts = list(map(read_body, bodies.to_list()))
-        texts = cls.of_prose([_before_sign_off(body.text) for body in parts])
-        texts.forms[:, 2] = [sum(map(len, body.code)) for body in parts]
-        texts.forms[:, 3] = [len(body.quotes) for body in parts]
-        texts.forms[:, 4] = [len(body.links) for body in parts]
-        texts.forms[:, 5] = has_picture(bodies)
+        prose, counts = [], list[int]()
+        for body in map(read_body, bodies.to_list()):
+            prose.append(_before_sign_off(body.text))
+            counts += sum(map(len, body.code)), len(body.quotes), len(body.links)
+        texts = cls.of_prose(prose)
+        texts.forms[:, 2:5] = np.reshape(counts, (-1, 3))
+        texts.forms[:, 5] = _has_picture(bodies)
         return texts
 
     @classmethod
@@ -104,6 +105,12 @@ def _before_sign_off(text: str) -> str:
     if sign_off := _SIGN_OFF.search(text, len(text) - _LONGEST_SIGN_OFF):
         text = text[: sign_off.start()]
     return text.rstrip()
+
+
+def _has_picture(bodies: pl.Series) -> list[bool]:
+    """Forums draw emoji as images, which do not count."""
+    found = bodies.str.count_matches(_PICTURE) > bodies.str.count_matches(_EMOJI)
+    return found.fill_null(False).to_list()
 
 
 def _skimmed(text: str) -> str:
