@@ -30,6 +30,7 @@ commands = typer.Typer()
 
 @commands.command()
 def start(
+    context: typer.Context,
     sources: SourcesArgument = None,
     column: ColumnOption = None,
     max_threads: MaxThreadsOption = None,
@@ -48,6 +49,7 @@ def start(
     Example: threadwise start beer.stackexchange.com.7z
     """
     community, has_more = open_community(folder), False
+    is_named = (origin := context.get_parameter_source("folder")) is not None and origin.name != "DEFAULT"
     if sources:
         was_fetched = _was_fetched(community, sources)
         try:
@@ -68,7 +70,7 @@ def start(
             has_more = tally.has_more
         if has_more:
             say("The last three months are in. Older threads will be fetched while the dashboard is open.")
-    elif folder == DEFAULT_FOLDER or not folder.exists():
+    elif not (is_named and folder.exists()):
         if folder.exists():
             say("This opens the sample. For your own community, run `threadwise serve`.")
         community = open_community(Path(f"{folder}-sample"))

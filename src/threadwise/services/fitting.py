@@ -151,7 +151,7 @@ class Fitting:
         if not training.is_whole:
             # A registry of its own, so that no reader changes what this fit is saving.
             fit.caught_up = Registry(store, self._derived.kinds).get
-        if options:
+        if options or began_after is None:
             fetch_for(fit)
         number_names(store, self._derived)
 

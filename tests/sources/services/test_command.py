@@ -67,4 +67,5 @@ def test_start_opens_what_it_fetched_before_when_the_forum_is_out_of_reach(forum
     forum.answer = lambda request: DROP
     said = " ".join(cli("start", forum.url, "--no-serve").stderr.split())
     assert "could not be fetched" in said and "fetched before" in said
+    assert "6 questions" in cli("start", "--no-serve", "-C", "community").stdout
     assert "could not be fetched" in cli("start", forum.url, "--no-serve", "-C", "new", fails=True).stderr
