@@ -1,9 +1,10 @@
 import numpy as np
+import polars as pl
 from hypothesis import given
 from hypothesis import strategies as st
 
 from threadwise.replies.lexicon import Lexicon, naive_bayes
-from threadwise.replies.terms import Bag
+from threadwise.replies.terms import Bag, term_keys
 
 TERMS = st.sampled_from(["a", "b", "a b", "b a", "a b ", "", "é"])
 WEIGHTS = st.dictionaries(TERMS, st.floats(-5, 5))
@@ -18,6 +19,13 @@ def test_one_look_up_gives_both_totals(texts, weights, ratios):
     bag = Bag.of_sets(texts)
     assert bag.sets() == texts
     assert np.allclose(Lexicon.of(weights, ratios).totals(bag), expected)
+
+
+def test_a_bag_holds_over_a_million_texts():
+    terms, last = pl.Series(["a", "b", "b"]), 1 << 20
+    bag = Bag.of(last + 1, np.array([0, last, last]), term_keys(terms), lambda: terms)
+    totals, _ = Lexicon.of({"a": 1.0, "b": 2.0}, {}).totals(bag)
+    assert (totals[0], totals[last], totals.sum()) == (1, 2, 3)
 
 
 def test_a_thread_is_rated_without_its_own_labels():

@@ -33,7 +33,12 @@ from threadwise.text.word_stream import END, WordStream, as_bytes, numbered
 PRICE_TERM = "PRICE_TERM"
 _AMOUNT = r"\d[\d,.]{0,20}"
 _CURRENCY = r"(?:usd|eur|gbp|inr|rs|qa?r|dollars?|bucks|euros?|rupees?|ri[ay]+ls?)"
-_PRICE = rf"(?:[$£€¥₹]|\b{_CURRENCY}\.?) ?{_AMOUNT}k?|\b{_AMOUNT}(?:k\b| ?[$£€¥₹]| ?{_CURRENCY}\b)"
+# Polars is many times slower at finding the edges of words in every script, and only ASCII words are kept.
+_EDGE = r"(?-u:\b)"
+_PRICE = (
+    rf"(?:[$£€¥₹]|{_EDGE}{_CURRENCY}\.?) ?{_AMOUNT}k?"
+    rf"|{_EDGE}{_AMOUNT}(?:k{_EDGE}| ?[$£€¥₹]| ?{_CURRENCY}{_EDGE})"
+)
 _SVM_COST = 0.25
 _SPACES = bytes(32 if chr(code).isspace() and code < 128 else code for code in range(256))
 _NOT_ASCII = bytes(range(128, END[0]))

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 Weights = Mapping[str, float]
 # Polars may change its hashes, so they are never stored. A model's file holds the terms themselves.
 Keys = NDArray[np.uint64]
-# A key's lowest bits are given up to the number of its text, so that one sort finds each text's terms.
+# A key's lowest bits are given up to the number of its text, if that fits, so that one sort finds its terms.
 _TEXT = np.uint64((1 << 20) - 1)
 
 
@@ -60,9 +60,14 @@ class Bag:
     @classmethod
     def of(cls, texts: int, text: Rows, keys: Keys, spell: Callable[[], pl.Series]) -> Self:
         """From pairs of a text and a term's key, which may repeat."""
-        cells = distinct(keys & ~_TEXT | text.view(np.uint64))
-        text = (cells & _TEXT).view(np.intp)
-        return cls(text, cells & ~_TEXT, np.arange(texts), np.bincount(text, minlength=texts + 1), spell)
+        keys = keys & ~_TEXT
+        if texts <= _TEXT:
+            cells = distinct(keys | text.view(np.uint64))
+            keys, text = cells & ~_TEXT, (cells & _TEXT).view(np.intp)
+        else:
+            pairs = pl.DataFrame({"key": keys, "text": text}).unique().sort("key", "text")
+            keys, text = (column.to_numpy() for column in pairs)
+        return cls(text, keys, np.arange(texts), np.bincount(text, minlength=texts + 1), spell)
 
     @classmethod
     def of_words(cls, said: WordStream, chosen: NDArray[np.bool_], terms: pl.Series) -> Self:

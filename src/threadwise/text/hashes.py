@@ -30,7 +30,7 @@ class HashIndex:
     """Finds hashes among distinct `keys`. Those that share a slot of its table get an index of their own."""
 
     def __init__(self, keys: Unsigned, level: int = 1) -> None:
-        bits, width = min(len(keys).bit_length() + 3, 22), 8 * keys.itemsize
+        bits, width = len(keys).bit_length() + (3 if len(keys) < 1 << 19 else 1), 8 * keys.itemsize
         self._keys, self._shift = np.append(keys, np.zeros(1, keys.dtype)), width - bits
         self._factor = keys.dtype.type(pow(ODD, level, 1 << width))
         slots, places = self._slots(keys), np.arange(len(keys))
