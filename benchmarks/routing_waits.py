@@ -16,8 +16,8 @@ from threadwise.evaluation.metrics import DEPTH, METRICS, means_with_intervals, 
 from threadwise.evaluation.splits import Sample, replay_sample
 from threadwise.posts import HELPS_ANOTHER, between
 from threadwise.routing.live.adviser import Adviser
+from threadwise.routing.live.reply_odds import HORIZON
 from threadwise.routing.live.router import LiveRouter
-from threadwise.routing.live.waiting import HORIZON
 from threadwise.routing.methods import fit_router
 from threadwise.routing.protocol import questions_of
 from threadwise.topics.settings import TopicSettings

@@ -71,7 +71,7 @@ def with_vectors(monkeypatch):
 def quick_fits(monkeypatch):
     """For tests that fit often and judge no ranking. Training the router is most of a small fit."""
     monkeypatch.setattr("threadwise.routing.live.training._MOST_QUESTIONS", 100)
-    monkeypatch.setattr("threadwise.routing.live.waiting_training._USUAL_EXAMPLES", 30)
+    monkeypatch.setattr("threadwise.routing.live.waiting._USUAL_EXAMPLES", 30)
 
 
 @pytest.fixture

@@ -17,8 +17,8 @@ OLD, NEW = {"topics": 4, "sweeps": 10, "seed": 1}, {"topics": 3, "sweeps": 10, "
 DYING = f"""
 import os, pathlib, sys
 from threadwise import Community
-from threadwise.routing.live import training, waiting_training
-training._MOST_QUESTIONS, waiting_training._USUAL_EXAMPLES = 100, 30
+from threadwise.routing.live import training, waiting
+training._MOST_QUESTIONS, waiting._USUAL_EXAMPLES = 100, 30
 left, replace = int(sys.argv[2]), pathlib.Path.replace
 def counted(path, target):
     global left

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
 from threadwise.present.words import ago, counted, day, percent, replies
-from threadwise.routing.live.waiting import HORIZON
+from threadwise.routing.live.reply_odds import HORIZON
 from threadwise.routing.reasons import Caveat, Reason, ReasonKind
 
 _HOUR, _DATED_AFTER = timedelta(hours=1), timedelta(days=30)

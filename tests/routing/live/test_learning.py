@@ -20,7 +20,10 @@ def learned(questions):
     columns, met, _ = planted(questions, 0)
     chosen, stands_for = sample_of(np.zeros(met.shape, int), met, np.random.default_rng(0))
     sampled = np.arange(questions)[:, None], chosen
-    return learn_ranker(Examples(columns[sampled], stands_for, met[sampled], np.ones(questions)), 0.5)
+    return learn_ranker(
+        Examples(columns[sampled], stands_for, met[sampled], np.ones(questions), np.zeros((questions, 0))),
+        0.5,
+    )
 
 
 @pytest.fixture(scope="module")

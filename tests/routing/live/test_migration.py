@@ -26,7 +26,7 @@ def test_its_network_is_given_the_signals_that_it_learned_from(state):
     router = LiveRouter.from_state(state)
     memory, network = router.memory, router.ranker.network
     replayed = Replayed(memory, Moments.of(memory, training_questions(memory)))
-    columns, stands_for, met, _ = replayed.examples(columns_of(replayed.reading.signals()))
+    columns, stands_for, met, *_ = replayed.examples(columns_of(replayed.reading.signals()))
     means = np.average(columns.reshape(stands_for.size, -1), axis=0, weights=stands_for.ravel())
     assert np.abs((means - network.centre) * network.scale).max() < 0.5
     blend, corrected = (

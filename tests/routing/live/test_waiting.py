@@ -70,6 +70,17 @@ def test_chances_are_those_of_a_question_that_has_waited_so_long(router):
     assert after_a_day["quick"] < 0.03 and after_a_week["late"] < 0.05
 
 
+def test_the_chance_of_a_reply_follows_what_happens_after_the_fit(router):
+    deserted = LiveRouter.from_state(deepcopy(router.to_state()))
+    gone = POSTS.filter(pl.col("posted") > START + 60 * DAY, author="late")["id"].to_list()
+    deserted.observe(POSTS.clear(), gone)
+    question = UNANSWERED[-1]
+    usual, lately = (
+        Adviser(one, question.asked + DAY).advise(question).reply_chance for one in (router, deserted)
+    )
+    assert usual == pytest.approx(0.5, abs=0.12) and lately < usual - 0.12
+
+
 def test_a_neglected_question_still_has_users_worth_asking(router):
     assert Adviser(router, UNANSWERED[0].asked + 30 * DAY).candidates(UNANSWERED[0])[0].chance > 0.5
 

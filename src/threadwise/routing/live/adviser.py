@@ -12,6 +12,7 @@ from threadwise.routing.live.history import NOBODY, from_days, to_days
 from threadwise.routing.live.matching import Matching
 from threadwise.routing.live.postings import Field
 from threadwise.routing.live.reasons import last_posted, reasons_for, record_facts
+from threadwise.routing.live.reply_odds import reply_chance
 from threadwise.routing.live.router import LiveRouter
 from threadwise.routing.live.shortlist import conduct_of, shortlist
 from threadwise.routing.live.similar import similar_answers, similar_questions
@@ -100,8 +101,8 @@ class Adviser:
                 SimilarQuestion(history.ids[row], likeness, len(rows), bool(history.accepted[rows].any()))
                 for row, likeness, rows in (similar_questions(matching, similar, own_row) if similar else [])
             ]
-            reply_chance = self.router.waiting.reply_chance(matching) if scored.has_waited else None
-            return Advice(suggestions, alike, self._caveats(matching), reply_chance)
+            anyone = reply_chance(matching, self.router.waiting.odds) if scored.has_waited else None
+            return Advice(suggestions, alike, self._caveats(matching), anyone)
 
     def candidates(
         self, question: Question, n: int = 10, skip: Collection[str] = (), also: Collection[str] = ()

@@ -1,6 +1,7 @@
 """Fitting a ranker to replayed questions, by listwise softmax loss."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -25,30 +26,39 @@ class Examples(NamedTuple):
     stands_for: NDArray[np.float32]  # (questions, candidates): how many candidates; 0 in an empty place
     met: NDArray[np.bool_]  # (questions, candidates): who answered
     weights: NDArray[np.float32]  # (questions)
+    circumstances: Floats  # (questions, any): what moves the chances of all a question's candidates
 
     @classmethod
-    def joined(cls, parts: Sequence["Examples"]) -> "Examples":
-        nothing = (np.zeros((0, 0, 1), np.float32), *np.zeros((2, 0, 0), np.bool_), np.zeros(0))
-        return cls(*(map(np.concatenate, zip(*parts, strict=True)) if parts else nothing))
+    def joined(cls, parts: Sequence["Examples"], circumstances: int = 0) -> "Examples":
+        """`circumstances` is how many each question has, which matters if there are no parts."""
+        if parts:
+            return cls(*map(np.concatenate, zip(*parts, strict=True)))
+        none = np.zeros((0, 1), np.float32)
+        return cls(none[..., None], none, none > 0, none[:, 0], np.zeros((0, circumstances)))
+
+    def take(self, questions: NDArray[np.bool_] | slice) -> "Examples":
+        return Examples._make(part[questions] for part in self)
 
 
 def learn_ranker(examples: Examples, answered: float) -> Ranker:
     """`answered` is the share of recent questions that got an answer."""
     questions = len(examples.columns)
-    is_enough = questions >= FEWEST_QUESTIONS and examples.met.any()
-    ranker = Ranker(_learn_network(examples) if is_enough else None, questions, answered, np.zeros(2))
-    newest = slice(-CALIBRATION_QUESTIONS, None)
-    columns, stands_for, met = examples.columns[newest], examples.stands_for[newest], examples.met[newest]
+    network = _learn_network(examples) if questions >= FEWEST_QUESTIONS and examples.met.any() else None
+    ranker = Ranker(network, questions, answered, np.r_[1.0, 0, np.zeros(examples.circumstances.shape[1])])
+    return replace(ranker, curve=_curve(ranker, examples.take(slice(-CALIBRATION_QUESTIONS, None))))
+
+
+def _curve(ranker: Ranker, examples: Examples) -> Floats:
+    """Platt scaling, drawn towards the ranker's own curve."""
     # Those who answered are always in the sample, so they stand for themselves alone.
-    counts, present = np.where(met, 1, stands_for), stands_for > 0
+    counts, present = np.where(examples.met, 1, examples.stands_for), examples.stands_for > 0
     offsets = _offsets(counts)
-    logs = (log_shares(ranker.scores(columns) + offsets) - offsets)[present]
-    # Platt scaling, drawn towards taking the shares as they are.
-    inputs, as_they_are = np.column_stack([logs, np.ones(len(logs))]), np.array([1.0, 0.0])
-    curve = logistic_weights(inputs, met[present], as_they_are, counts[present])
+    logs = (log_shares(ranker.scores(examples.columns) + offsets) - offsets)[present]
+    inputs = np.column_stack([logs, np.ones(len(logs)), examples.circumstances[present.nonzero()[0]]])
+    curve = logistic_weights(inputs, examples.met[present], ranker.curve, counts[present])
     # A higher score never means a lower chance.
-    ranker.curve[:] = curve.clip([0.1, -np.inf])
-    return ranker
+    curve[0] = max(curve[0], 0.1)
+    return curve
 
 
 def _offsets(stands_for: Floats) -> Floats:

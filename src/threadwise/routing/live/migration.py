@@ -1,14 +1,12 @@
 """Reading a router file of the first release, which had one network with an output for each goal."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from threadwise.routing.live.memory import Memory
 from threadwise.routing.live.quality import USUAL_WEIGHTS, Quality
 from threadwise.routing.live.ranker import Network, Ranker
-from threadwise.routing.live.waiting import WaitingRanker
-from threadwise.routing.live.waiting_training import learn_odds
+from threadwise.routing.live.reply_odds import learn_odds
+from threadwise.routing.live.waiting import CIRCUMSTANCES, WaitingRanker
 from threadwise.state import State
 
 # Such a network had 84 columns. These are the ones that are still worked out, in today's order.
@@ -21,7 +19,7 @@ def earlier_rankers(state: State, memory: Memory) -> tuple[Ranker, WaitingRanker
     ranker = Ranker(
         old["network"] and _network(old["network"]), old["questions"], old["answered"], old["curves"][0]
     )
-    uncorrected = replace(ranker, network=None, questions=0, answered=1)
+    uncorrected = Ranker(None, 0, 1, np.pad(ranker.curve, (0, len(CIRCUMSTANCES))))
     return ranker, WaitingRanker(uncorrected, learn_odds(memory)), Quality(USUAL_WEIGHTS)
 
 

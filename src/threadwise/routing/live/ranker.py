@@ -83,18 +83,20 @@ class Ranker:
     network: Network | None
     # How many answered questions it was taught.
     questions: int
-    # The share of questions that get an answer, and a logistic curve's slope and intercept.
+    # The share of questions that get an answer.
     answered: float
+    # A logistic curve: its slope in the log of a candidate's share, its intercept, and a weight for each of
+    # the question's circumstances.
     curve: Floats
 
     def scores(self, columns: Floats) -> Floats:
         """(...) from (..., columns)."""
         return columns[..., 0] if self.network is None else self.network.scores(columns)
 
-    def chances(self, scores: Floats) -> Floats:
+    def chances(self, scores: Floats, circumstances: Floats | tuple[()] = ()) -> Floats:
         """Each candidate's chance of answering unasked, given all the candidates' scores."""
-        slope, intercept = self.curve
-        return self.answered * logistic(slope * log_shares(scores) + intercept)
+        level = self.curve[1] + self.curve[2:] @ np.asarray(circumstances)
+        return self.answered * logistic(self.curve[0] * log_shares(scores) + level)
 
     def to_state(self) -> State:
         return vars(self) | {"network": self.network and vars(self.network)}

@@ -73,10 +73,11 @@ class Replayed:
         self.met = np.take_along_axis(met, chosen, axis=1)
         self._weights = np.bincount(places, minlength=len(users)).clip(1).astype(np.float32) ** -0.5
 
-    def examples(self, columns: NDArray[np.float32]) -> Examples:
+    def examples(self, columns: NDArray[np.float32], circumstances: Floats | None = None) -> Examples:
         """Without the questions that had no candidate."""
-        kept = self._stands_for[:, 0] > 0
-        return Examples(columns[kept], self._stands_for[kept], self.met[kept], self._weights[kept])
+        circumstances = np.zeros((len(columns), 0)) if circumstances is None else circumstances
+        examples = Examples(columns, self._stands_for, self.met, self._weights, circumstances)
+        return examples.take(self._stands_for[:, 0] > 0)
 
 
 def _are_among(users: Ids, listed: Ids, places: Ids) -> NDArray[np.bool_]:

@@ -15,7 +15,7 @@ from threadwise.routing.live.quality import Quality
 from threadwise.routing.live.ranker import Ranker, columns_of
 from threadwise.routing.live.signals import Reading
 from threadwise.routing.live.tallies import Floats
-from threadwise.routing.live.waiting import WaitingRanker, waiting_columns
+from threadwise.routing.live.waiting import WaitingRanker, circumstances, waiting_columns
 from threadwise.routing.protocol import Goal, Question, Ranking
 from threadwise.state import State
 from threadwise.text.bags import Ids
@@ -75,7 +75,7 @@ class LiveRouter:
         if goal == "best":
             scores, chances = self.quality.scores_and_chances(reading, scores)
         else:
-            chances = ranker.chances(scores)
+            chances = ranker.chances(scores, circumstances(matching)[0] if has_waited else ())
         return Scored(users, scores, chances, has_waited).take(np.argsort(-scores, kind="stable"))
 
     def ranking(self, scored: Scored, limit: int) -> Ranking:

@@ -14,9 +14,15 @@ from threadwise.routing.live.quality import Quality
 from threadwise.routing.live.quality_training import contests, learn_quality
 from threadwise.routing.live.ranker import Ranker, columns_of
 from threadwise.routing.live.replay import Moments, Replayed
+from threadwise.routing.live.reply_odds import HORIZON, learn_odds
 from threadwise.routing.live.router import LiveRouter
-from threadwise.routing.live.waiting import HORIZON, WaitingRanker, waiting_columns
-from threadwise.routing.live.waiting_training import learn_odds, waiting_moments
+from threadwise.routing.live.waiting import (
+    CIRCUMSTANCES,
+    WaitingRanker,
+    circumstances,
+    waiting_columns,
+    waiting_moments,
+)
 from threadwise.text.bags import Ids
 from threadwise.topics.corpus import Corpus
 from threadwise.topics.model import TopicModel
@@ -73,9 +79,8 @@ def learn_rankers(memory: Memory) -> tuple[Ranker, WaitingRanker, Quality]:
             examples = replayed.examples(columns_of(replayed.reading.signals()))
             if has_waited:
                 late.append(examples)
-                corrections.append(
-                    replayed.examples(waiting_columns(replayed.reading, np.zeros(replayed.met.shape)))
-                )
+                columns = waiting_columns(replayed.reading, np.zeros(replayed.met.shape))
+                corrections.append(replayed.examples(columns, circumstances(replayed.reading.matching)))
             else:
                 new.append(examples)
                 pairs.append(contests(replayed))
@@ -83,7 +88,9 @@ def learn_rankers(memory: Memory) -> tuple[Ranker, WaitingRanker, Quality]:
     ranker = learn_ranker(Examples.joined(new), _answered_share(memory, questions))
     for as_new, correction in zip(late, corrections, strict=True):
         correction.columns[..., 0] = ranker.scores(as_new.columns)
-    waiting = WaitingRanker(learn_ranker(Examples.joined(corrections), answered=1), learn_odds(memory))
+    waiting = WaitingRanker(
+        learn_ranker(Examples.joined(corrections, len(CIRCUMSTANCES)), answered=1), learn_odds(memory)
+    )
     return ranker, waiting, learn_quality(pairs)
 
 

@@ -1,43 +1,42 @@
-"""Ranking for a question that has waited: who comes to one late, and whether anyone still will."""
+"""Ranking for a question that has waited, by who comes to one late."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from threadwise.routing.live.history import NOBODY, History
+from threadwise.routing.live.history import NOBODY
 from threadwise.routing.live.matching import Matching
+from threadwise.routing.live.memory import Memory
 from threadwise.routing.live.postings import Field
-from threadwise.routing.live.ranker import Ranker, logistic, side_by_side
+from threadwise.routing.live.ranker import Ranker, side_by_side
+from threadwise.routing.live.replay import Moments
+from threadwise.routing.live.reply_odds import ANSWERED, LONGEST_WAIT, REPLIED, WAIT, facts_now, outcomes
 from threadwise.routing.live.signals import Reading, front_total, halved
 from threadwise.routing.live.tallies import Floats
 from threadwise.state import State
 from threadwise.text.bags import Ids
 
-# The days that a chance looks ahead. A question older than `LONGEST_WAIT` days is read as of that age.
-HORIZON, LONGEST_WAIT = 14, 30
+# The longer a question has waited, and if anyone has replied, the likelier that whoever comes is a stranger.
+CIRCUMSTANCES = [WAIT, REPLIED]
 # How many of a user's newest posts show their habits.
 _RECALLED = 60
 _JUST_AFTER = 0.1
 _DELAYS = (0.25, 1, 5)
-# The days at which the odds of a reply may start to fall at another rate.
-_BENDS = (1, 7)
+# In days, and at several times of day. A question teaches once for each that it waited out.
+_WAITS = (0.1, 0.35, 1, 2.6, 7.3)
+# A correction has little to learn, so it gets a part of as many examples as taught what it corrects.
+_PART, _USUAL_EXAMPLES = 0.25, 300
+_MOST_QUESTIONS = 30_000
 
 
 @dataclass(frozen=True)
 class WaitingRanker:
     # It corrects the scores for a new question. Its chances hold if someone is yet to reply.
     ranker: Ranker
-    # A logistic weight for each of `thread_facts`, for whether someone is.
+    # From `learn_odds`, for whether someone is. Users' chances leave that out, or nobody would seem worth
+    # asking about a neglected question.
     odds: Floats
-
-    def reply_chance(self, matching: Matching) -> float:
-        """That anyone new replies unasked within `HORIZON`.
-
-        Users' chances leave it out, or nobody would seem worth asking about a neglected question.
-        """
-        facts = thread_facts(matching.memory.history, matching.rows, matching.now, matching.counted)
-        return float(logistic(facts[0] @ self.odds))
 
     def to_state(self) -> State:
         return {"ranker": self.ranker.to_state(), "odds": self.odds}
@@ -45,6 +44,20 @@ class WaitingRanker:
     @classmethod
     def from_state(cls, state: State) -> "WaitingRanker":
         return cls(Ranker.from_state(state["ranker"]), state["odds"])
+
+
+def waiting_moments(memory: Memory, taught: int) -> Moments:
+    """The newest at which a question had no answer, but someone soon came. New ones had `taught` examples."""
+    history = memory.history
+    moments = Moments.of(memory, np.unique(history.thread[history.answers])[-_MOST_QUESTIONS:], _WAITS)
+    facts, joined = outcomes(history, moments)
+    most = max(int(taught * _PART), _USUAL_EXAMPLES)
+    return moments.take(np.flatnonzero(joined & (facts[:, ANSWERED] == 0))[-most:])
+
+
+def circumstances(matching: Matching) -> Floats:
+    """(questions, 2). A wait longer than any that was learned from counts as the longest."""
+    return np.minimum(facts_now(matching)[:, CIRCUMSTANCES], [np.log(_WAITS[-1]), 1])
 
 
 def waiting_columns(reading: Reading, scores: Floats) -> NDArray[np.float32]:
@@ -99,25 +112,3 @@ def _lateness(matching: Matching, users: Ids) -> Floats:
         usual = front_total(late) / (front_total(totals) + 1e-6) + 0.01
         columns += [np.log((late / usual + 3) / (totals + 3)), np.log(late_lately + 0.05)]
     return np.stack(columns, axis=2)
-
-
-def thread_facts(history: History, questions: Ids, now: Floats, counted: Ids) -> Floats:
-    """(questions, facts): how each thread stood at its `now`, by the first `counted` rows."""
-    rows, places, _ = history.postings.find(Field.THREAD, questions, counted)
-    last = questions.astype(np.int64)
-    np.maximum.at(last, places, rows)
-    wait, quiet = (np.log((now - history.time[post]).clip(0.02, LONGEST_WAIT)) for post in (questions, last))
-    replied, answered = (
-        np.bincount(places, history.helps[rows] & (history.weight[rows] >= least), len(questions)) > 0
-        for least in (0, 0.5)
-    )
-    is_askers_word_last = replied & ~history.helps[last]
-    facts = [
-        wait,
-        *np.maximum(wait - np.log(_BENDS)[:, None], 0),
-        wait - quiet,
-        replied,
-        answered,
-        is_askers_word_last,
-    ]
-    return np.column_stack([np.ones(len(questions)), *facts])
