@@ -1,13 +1,19 @@
 """How well questions get answered in a recent window, against the window before."""
 
+from collections.abc import Sequence
+from functools import cache, cached_property
+from itertools import accumulate
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum, auto
 from typing import Any
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from threadwise.insights.activity import had_an_answer
+from threadwise.posts import TIME
+from threadwise.store.rows import to_milliseconds
 from threadwise.period import Period
 
 # A window widens until it has this many questions. Below the least, a figure is left empty.
@@ -18,6 +24,10 @@ BEYOND_NOISE = 2.5
 LEAST_GAP = 0.1
 # The first few questions are strays if a silence follows, in which thirty would usually have been asked.
 _LEAST_SILENCE, _SILENT_PACES = timedelta(14), 3
+# A group's window, or the one before it.
+_CELL = ["group", "is_before"]
+_SPAN = pl.Schema({"window": pl.Int64(), "is_before": pl.Boolean(), "since": TIME, "until": TIME})
+_EVERYONE = pl.Schema(dict.fromkeys(("window", "days", "all_questions", "all_answered"), pl.Int64()))
 
 
 class FindingKind(StrEnum):
@@ -94,8 +104,10 @@ def start_of_history(asked: pl.Series) -> datetime | None:
     """From the questions' times, in order. Strays from before an export's first day would pass for growth."""
     if len(asked) < ENOUGH + LEAST:
         return None
-    pace = asked.diff(LEAST).drop_nulls().sort()
-    silence = max(_LEAST_SILENCE, _SILENT_PACES * pace[len(pace) // 2])
+    times = asked.to_physical().to_numpy()
+    paces = times[LEAST:] - times[:-LEAST]
+    pace = timedelta(milliseconds=int(np.partition(paces, len(paces) // 2)[len(paces) // 2]))
+    silence = max(_LEAST_SILENCE, _SILENT_PACES * pace)
     first = asked.head(max(LEAST, len(asked) // 100) + 1)
     start: datetime = first.filter((first.diff() > silence).fill_null(True))[-1]
     return start
@@ -115,67 +127,122 @@ class Examination:
     def wait_unit(self) -> str:
         return "days" if self.unit == timedelta(1) else "hours"
 
-    def vitals(self, by: str, days: int) -> pl.DataFrame:
-        """Each group's value of the column `by`, and the figures of `Vitals`. "all" makes one group."""
-        thin, rows = self._groups(by), []
-        for width in widths(days):
-            period = Period.ending(self.now, width)
-            compared = self._compared(by, thin, period, period.before())
-            is_done = (pl.col("questions") >= ENOUGH) | (width == widths(days)[-1])
-            is_done |= self.now - timedelta(width) < self.oldest
-            rows.append(compared.filter(is_done))
-            if (thin := compared.filter(~is_done).select(by)).is_empty():
-                break
-        return pl.concat(rows).filter((pl.col("questions") + pl.col("answers") > 0) | (by == "all"))
+    def vitals(self, groupings: Sequence[str], days: int) -> dict[str, pl.DataFrame]:
+        """By each of these columns: its values, with the figures of `Vitals`. "all" makes one group."""
+        periods = [Period.ending(self.now, width) for width in self._widths(days)]
+        windows = [(period, period.before()) for period in periods]
+        tables = self._compared({by: self._widened(by, periods) for by in groupings}, windows)
+        is_active = pl.col("questions") + pl.col("answers") > 0
+        return {by: table if by == "all" else table.filter(is_active) for by, table in tables.items()}
+
+    def widens(self, groupings: Sequence[str], days: int) -> bool:
+        """Whether `vitals` would give any group a window of more than `days`."""
+        periods = [Period.ending(self.now, width) for width in self._widths(days)]
+        active = (
+            self.questions.filter(periods[-1].holds("asked")),
+            self.answers.filter(periods[-1].holds("posted")),
+        )
+        for by in groupings:
+            thin = self._widened(by, periods[:2]).filter(pl.col("window") > 0)[by]
+            if len(thin) and (by == "all" or any(rows[by].is_in(thin.implode()).any() for rows in active)):
+                return True
+        return False
 
     def over(self, by: str, period: Period, earlier: Period) -> pl.DataFrame:
         """As `vitals`, for exactly this period, which ends `now`."""
-        return self._compared(by, self._groups(by), period, earlier)
+        return self._compared({by: self._widened(by, [period])}, [(period, earlier)])[by]
 
-    def _groups(self, by: str) -> pl.DataFrame:
-        return pl.DataFrame({by: [True]}) if by == "all" else self.questions.select(by).drop_nulls().unique()
+    def _widths(self, days: int) -> list[int]:
+        """Up to the first that reaches back beyond the start of history."""
+        within = [width for width in widths(days) if self.now - timedelta(width) >= self.oldest]
+        return widths(days)[: len(within) + 1]
 
-    def _compared(self, by: str, groups: pl.DataFrame, period: Period, earlier: Period) -> pl.DataFrame:
-        before = self._window(by, groups, earlier)
-        if not covers(self.oldest, self.now, period.days + earlier.days):
-            before = before.clear()
-        everyone = self.questions.filter(period.holds("asked"))
-        return (
-            self._window(by, groups, period)
-            .join(before, on=by, how="left", suffix="_before")
-            .with_columns(days=pl.lit(period.days, pl.Int64))
-            .with_columns(facts=_findings(everyone.height, everyone["first_answer"].count()))
-            .select(by, *(name for name in Vitals.__dataclass_fields__ if name != "findings"))
+    def _widened(self, by: str, periods: list[Period]) -> pl.DataFrame:
+        """Each group, and its `window`: the place of the first period with enough of its questions, or the last."""
+        is_thin = [period.holds("asked").sum() < ENOUGH for period in periods[:-1]]
+        window = pl.sum_horizontal(pl.lit(0, pl.Int64), *is_thin).alias("window")
+        if by == "all":
+            return self.questions.select(window, all=True)
+        return self.questions.lazy().drop_nulls(by).group_by(by).agg(window).collect()
+
+    def _compared(
+        self, groups: dict[str, pl.DataFrame], windows: list[tuple[Period, Period]]
+    ) -> dict[str, pl.DataFrame]:
+        """Every group is counted in one query, since most of a query's cost is the same for any number."""
+        spans, everyone = [], []
+        for place, (period, earlier) in enumerate(windows):
+            spans.append((place, False, period.since, period.until))
+            if covers(self.oldest, self.now, period.days + earlier.days):
+                spans.append((place, True, earlier.since, earlier.until))
+            answered = self.questions["first_answer"][places_of(self._asked, period)]
+            everyone.append((place, period.days, len(answered), answered.count()))
+        starts = list(accumulate((some.height for some in groups.values()), initial=0))
+        times = pl.DataFrame(spans, _SPAN, orient="row")
+        cells = {
+            by: some.with_row_index("group", start).join(times, on="window")
+            for (by, some), start in zip(groups.items(), starts, strict=False)
+        }
+        figures = self._figures(cells)
+        table = (
+            figures.lazy()
+            .filter(~pl.col("is_before"))
+            .join(figures.lazy().filter("is_before"), on="group", how="left", suffix="_before")
+            .join(pl.LazyFrame(everyone, _EVERYONE, orient="row"), on="window")
+            .sort("group")
+            .with_columns(facts=_findings())
+            .select(name for name in Vitals.__dataclass_fields__ if name != "findings")
+            .collect()
         )
+        return {
+            by: table.slice(start, some.height).insert_column(0, some[by])
+            for (by, some), start in zip(groups.items(), starts, strict=False)
+        }
 
-    def _window(self, by: str, groups: pl.DataFrame, period: Period) -> pl.DataFrame:
+    @cached_property
+    def _asked(self) -> NDArray[np.int64]:
+        return self.questions["asked"].to_physical().to_numpy()
+
+    def _figures(self, cells: dict[str, pl.DataFrame]) -> pl.DataFrame:
         """A window as it stood at its own end, or the earlier one would gain by its late answers."""
-        answers = self.answers.lazy().filter(period.holds("posted"))
-        answered = had_an_answer(period.last)
-        waits = ((pl.col("first_answer") - pl.col("asked")) / self.unit).filter(
-            answered & (pl.col("replies") > 0)
-        )
-        received = pl.col("received").fill_null(0)
+
+        def within(rows: pl.DataFrame, time: str, *columns: str) -> pl.LazyFrame:
+            return pl.concat(
+                rows.lazy()
+                .filter(pl.col(time) >= pl.lit(some["since"].min(), TIME))
+                .join(some.lazy(), on=by)
+                .filter(pl.col(time).is_between("since", "until", "left"))
+                .select(*_CELL, "thread", *columns)
+                for by, some in cells.items()
+            )
+
+        answers = within(self.answers, "posted", "user").collect().lazy()
+        answered = (pl.col("first_answer") < pl.col("until")).fill_null(False)
+        wait = (pl.col("first_answer") - pl.col("asked")) / self.unit
+        received, given = pl.col("received"), pl.col("given")
         demand = (
-            self.questions.lazy()
-            .filter(period.holds("asked"))
-            .join(answers.group_by("thread").len("received"), on="thread", how="left")
-            .group_by(by)
+            within(self.questions, "asked", "asked", "first_answer", "replies", "until")
+            .join(answers.group_by(*_CELL, "thread").len("received"), on=[*_CELL, "thread"], how="left")
+            .with_columns(
+                received.fill_null(0),
+                answered=answered,
+                wait=pl.when(answered, pl.col("replies") > 0).then(wait),
+            )
+            .group_by(_CELL)
             .agg(
                 questions=pl.len(),
-                answered=answered.sum(),
-                unanswered=pl.col("thread").filter(~answered).sort(),
-                median_wait=pl.when(waits.len() >= _LEAST_TIMED).then(waits.median()),
+                answered=pl.sum("answered"),
+                unanswered=pl.col("thread").filter(~pl.col("answered")).sort(),
+                timed=pl.count("wait"),
+                median_wait=pl.median("wait"),
                 received=received.mean(),
                 received_variance=received.var() / pl.len(),
             )
         )
-        given = pl.col("given")
         supply = (
-            answers.group_by(by, "user")
-            .agg(pl.col("thread").sort(), given=pl.len())
+            answers.group_by(*_CELL, "user")
+            .agg("thread", given=pl.len())
             .sort("given", "user", descending=[True, False])
-            .group_by(by)
+            .group_by(_CELL)
             .agg(
                 answers=given.sum(),
                 answerers=pl.len(),
@@ -187,17 +254,23 @@ class Examination:
         )
         can_tell = pl.col("questions") >= LEAST
         return (
-            groups.lazy()
-            .join(demand, on=by, how="left")
-            .join(supply, on=by, how="left")
+            pl.concat(some.lazy().select(*_CELL, "window") for some in cells.values())
+            .join(demand, on=_CELL, how="left")
+            .join(supply, on=_CELL, how="left")
             .with_columns(pl.col("questions", "answered", "answers", "answerers").fill_null(0).cast(pl.Int64))
             .with_columns(
-                pl.when(can_tell).then("median_wait"),
+                pl.when(can_tell, pl.col("timed") >= _LEAST_TIMED).then("median_wait"),
                 pl.when(pl.col("answers") >= LEAST).then(pl.col("bus_factor", "top_user", "top_share")),
+                pl.col("top_threads").list.sort(),
                 share_answered=pl.when(can_tell).then(pl.col("answered") / pl.col("questions")),
             )
             .collect()
         )
+
+
+def places_of(times: NDArray[np.int64], period: Period) -> slice:
+    """Where a period lies among times as they are stored, in their order."""
+    return slice(*times.searchsorted([to_milliseconds(period.since), to_milliseconds(period.until)]).tolist())
 
 
 def errors_below(count: pl.Expr, of: pl.Expr, other_count: pl.Expr, other_of: pl.Expr) -> pl.Expr:
@@ -208,7 +281,8 @@ def errors_below(count: pl.Expr, of: pl.Expr, other_count: pl.Expr, other_of: pl
     return (gap / (pooled * (1 - pooled) * thinness).sqrt()).fill_nan(0)
 
 
-def _findings(all_questions: int, all_answered: int) -> pl.Expr:
+@cache
+def _findings() -> pl.Expr:
     column = pl.col
     questions, answered = column("questions"), column("answered")
 
@@ -225,7 +299,7 @@ def _findings(all_questions: int, all_answered: int) -> pl.Expr:
     # Fewer answers to each question do no harm while as many questions get one.
     fell = column("share_answered_before") - column("share_answered") >= LEAST_GAP
     outgrown = (grew & fell & (is_thinner | slipping)).fill_null(False)
-    rest = all_answered - answered, all_questions - questions
+    rest = column("all_answered") - answered, column("all_questions") - questions
     tests = {
         FindingKind.too_few: questions < LEAST,
         FindingKind.one_person: column("bus_factor") == 1,

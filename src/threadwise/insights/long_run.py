@@ -4,17 +4,19 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from enum import StrEnum, auto
-from functools import partial
+from functools import cache, cached_property, partial
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from threadwise.insights.activity import had_an_answer
-from threadwise.insights.health import ENOUGH, LEAST, LEAST_GAP, Examination, errors_below
-from threadwise.insights.people import carriers, tallied
+from threadwise.store.rows import to_milliseconds
+from threadwise.insights.health import ENOUGH, LEAST, LEAST_GAP, Examination, errors_below, places_of
+from threadwise.insights.people import MOST_CORE, heaviest, tallied
 from threadwise.period import Period, add_months, starts_a_month
 from threadwise.posts import TIME
 
+Times = NDArray[np.int64]
 _YEAR, _HALF_YEAR, _QUARTER, _MONTH = 365, 180, 90, 30
 _MOST_YEARS, _MOST_STRETCHES = 3, 12
 DAYS_READ = (_MOST_YEARS + 1) * _YEAR + 1
@@ -96,11 +98,19 @@ class History:
         return list(filter(self._covers, periods))
 
     def stretches(self, core: Collection[str]) -> pl.DataFrame:
-        rows = []
+        rows, is_core = [], self._answers["user"].is_in(list(core)).to_numpy()
         for period in self.periods():
-            rate, answers = self._answer_rate(period), self._answers(period)["user"]
-            row = period.since, period.until, rate.of, rate.count, len(answers), answers.n_unique()
-            rows.append((*row, answers.is_in(list(core)).sum(), *self._newcomers(period)))
+            rate, places = self._answer_rate(period), places_of(self._posted, period)
+            users = self._users[places]
+            row = (
+                period.since,
+                period.until,
+                rate.of,
+                rate.count,
+                len(users),
+                int(np.count_nonzero(np.bincount(users))),
+            )
+            rows.append((*row, int(is_core[places].sum()), *self._newcomers(period)))
         questions, answers_given = pl.col("questions"), pl.col("answers")
         return pl.DataFrame(rows, _STRETCHES, orient="row").with_columns(
             share_answered=pl.when(questions >= LEAST).then(pl.col("answered") / questions),
@@ -113,14 +123,22 @@ class History:
         # Where history starts, everyone looks new.
         if period.since < self.exam.oldest + timedelta(_MONTH):
             return None, None
-        new = self.arrivals.filter(period.holds("first_seen"))
-        is_soon = pl.col("posted") - pl.col("first_seen") <= timedelta(NEWCOMER_DAYS)
-        return new.height, self.exam.answers.join(new, on="user").filter(is_soon)["user"].n_unique()
+        new, went_on = (times[places_of(times, period)] for times in self._arrived)
+        return len(new), len(went_on)
+
+    def busiest(self, period: Period, most: int) -> pl.DataFrame:
+        """The first rows of `answerers_in`."""
+        return self._tallied(period, most).drop("last_answer")
 
     def stand_ins(self, period: Period) -> list[str]:
         """For a core team: the few who carry the load or, where it is well spread, the busiest three."""
-        answers = self._answers(period)
-        return carriers(answers) or tallied(answers)["user"].head(_STAND_INS).to_list()
+        busiest = self._tallied(period, MOST_CORE)
+        return heaviest(busiest) or busiest["user"].head(_STAND_INS).to_list()
+
+    def share(self, user: str, period: Period) -> Measure:
+        """Their answers, of everyone's."""
+        users = self._users[places_of(self._posted, period)]
+        return Measure(period, int(np.count_nonzero(users == self._number_of(user))), len(users))
 
     def changes(self) -> list[Change]:
         """The latest months against the same months of earlier years, so that no season passes for one."""
@@ -130,7 +148,7 @@ class History:
             _furthest(ChangeKind.answer_rate, self._answer_rate, _rates_differ, late, earlier),
         ]
         for user in self._main_answerers([late, *earlier]):
-            share = partial(self._share, user)
+            share = partial(self.share, user)
             found.append(_furthest(ChangeKind.share, share, _shares_differ, late, earlier, user))
         return [change for change in found if change]
 
@@ -158,23 +176,60 @@ class History:
         return self.exam.now - self.exam.oldest >= timedelta(days - 1)
 
     def _main_answerers(self, periods: list[Period]) -> Iterator[str]:
-        main = pl.concat(answerers_in(self.exam, period).head(_MAIN_ANSWERERS) for period in periods)
+        main = pl.concat(self.busiest(period, _MAIN_ANSWERERS) for period in periods)
         main = main.filter(pl.col("answers") >= LEAST, pl.col("share") >= _MAIN_SHARE)
         yield from main.sort("answers", "user", descending=[True, False])["user"].unique(maintain_order=True)
 
-    def _answers(self, period: Period) -> pl.DataFrame:
-        return self.exam.answers.filter(period.holds("posted"))
+    # Some hundreds of periods are counted, so each is a slice of arrays that are in the order of time.
+
+    @cached_property
+    def _answers(self) -> pl.DataFrame:
+        return self.exam.answers["user", "posted"].sort("posted")
+
+    @cached_property
+    def _posted(self) -> Times:
+        return _stored(self._answers["posted"])
+
+    @cached_property
+    def _users(self) -> NDArray[np.int64]:
+        """Each answer's user, numbered by the place of their first."""
+        return self._answers.with_row_index().select(pl.min("index").over("user")).to_series().to_numpy()
+
+    @cached_property
+    def _number_of(self) -> Callable[[str], int | None]:
+        return cache(self._answers["user"].index_of)
+
+    @cached_property
+    def _asked(self) -> tuple[Times, Times]:
+        """When each question was asked, and first answered."""
+        first_answers = self.exam.questions["first_answer"].to_physical().fill_null(2**62)
+        return _stored(self.exam.questions["asked"]), first_answers.to_numpy()
+
+    @cached_property
+    def _arrived(self) -> tuple[Times, Times]:
+        """When each newcomer was first seen, and the same of those who soon gave an answer."""
+        first_answers = self._answers[np.flatnonzero(self._users == np.arange(len(self._users)))]
+        is_soon = pl.col("posted") - pl.col("first_seen") <= timedelta(NEWCOMER_DAYS)
+        went_on = first_answers.join(self.arrivals, on="user").filter(is_soon)
+        return np.sort(_stored(self.arrivals["first_seen"])), np.sort(_stored(went_on["first_seen"]))
+
+    def _tallied(self, period: Period, most: int) -> pl.DataFrame:
+        """The first rows of `tallied`, from the answers of the few who could be among them."""
+        places = places_of(self._posted, period)
+        users = self._users[places]
+        counts = np.bincount(users)
+        least = np.sort(counts)[-most] if len(counts) >= most else 0
+        theirs = self._answers[places][np.flatnonzero(counts[users] >= least)]
+        return tallied(theirs, len(users)).head(most)
 
     def _volume(self, period: Period) -> Measure:
-        return Measure(period, self.exam.questions.filter(period.holds("asked")).height)
+        asked = self._asked[0]
+        return Measure(period, len(asked[places_of(asked, period)]))
 
     def _answer_rate(self, period: Period) -> Measure:
-        asked = self.exam.questions.filter(period.holds("asked"))
-        return Measure(period, asked.filter(had_an_answer(period.last)).height, asked.height)
-
-    def _share(self, user: str, period: Period) -> Measure:
-        answers = self._answers(period)["user"]
-        return Measure(period, int((answers == user).sum()), len(answers))
+        asked, answered = self._asked
+        answered = answered[places_of(asked, period)]
+        return Measure(period, int(np.count_nonzero(answered < to_milliseconds(period.until))), len(answered))
 
     def _volumes_differ(self, low: Measure, high: Measure) -> bool:
         """Questions come in clumps, so noise is judged by how much one month differs from the next."""
@@ -186,6 +241,10 @@ class History:
             variance += max(measure.count, len(months) * float(np.mean(steps**2)) / 2)
         is_large = high.count >= max(ENOUGH, _VOLUME_RATIO * low.count)
         return is_large and high.count - low.count >= _BEYOND_NOISE * variance**0.5
+
+
+def _stored(times: pl.Series) -> Times:
+    return times.to_physical().to_numpy()
 
 
 def _furthest(

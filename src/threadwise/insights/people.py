@@ -12,7 +12,7 @@ _LEAST_BASELINE_DAYS = 90
 _EXPERT_ANSWERS, _NEWCOMER_ANSWERS = 6, 3
 _FADED_TO = 1 / 3
 _JUDGED_ANSWERS = 3
-_CORE_SHARE, _CORE_ANSWERS, _MOST_CORE = 0.1, 10, 5
+_CORE_SHARE, _CORE_ANSWERS, MOST_CORE = 0.1, 10, 5
 
 
 class Expertise(StrEnum):
@@ -47,18 +47,26 @@ def expertise_of() -> pl.Expr:
     return pl.coalesce(pl.when(test).then(pl.lit(level.value)) for level, test in tests.items())
 
 
-def tallied(answers: pl.DataFrame) -> pl.DataFrame:
-    """From an `Activity`'s answers, busiest first: `user`, `answers`, their `share`, and `last_answer`."""
+def tallied(answers: pl.DataFrame, of: int | None = None) -> pl.DataFrame:
+    """From an `Activity`'s answers, busiest first: `user`, `answers`, their `share`, and `last_answer`.
+
+    A share is `of` so many answers, or else of these.
+    """
     counts = answers.group_by("user").agg(answers=pl.len().cast(pl.Int64), last_answer=pl.max("posted"))
     return counts.select(
-        "user", "answers", share=pl.col("answers") / answers.height, last_answer="last_answer"
+        "user", "answers", share=pl.col("answers") / (of or answers.height), last_answer="last_answer"
     ).sort("answers", "last_answer", "user", descending=[True, True, False])
 
 
 def carriers(answers: pl.DataFrame) -> list[str]:
     """The few who carry the load. Where it is well spread, there are none."""
-    heavy = tallied(answers).filter(pl.col("share") >= _CORE_SHARE, pl.col("answers") >= _CORE_ANSWERS)
-    return heavy["user"].head(_MOST_CORE).to_list()
+    return heaviest(tallied(answers))
+
+
+def heaviest(users: pl.DataFrame) -> list[str]:
+    """The `carriers` among users who are `tallied`."""
+    heavy = users.filter(pl.col("share") >= _CORE_SHARE, pl.col("answers") >= _CORE_ANSWERS)
+    return heavy["user"].head(MOST_CORE).to_list()
 
 
 def baseline_days(days: int) -> int:

@@ -1,5 +1,6 @@
 """Reading a stretch of history, as the queue and the health report both need it."""
 
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 import polars as pl
@@ -30,14 +31,19 @@ class Activities:
 
     def examination(self, now: datetime, days: int) -> Examination:
         """The same threads, ready to be grouped by `category`, by `topic`, or `all` together."""
+        exam = self.ungrouped(now, days)
+        threads = self._labels.with_topics(exam.questions).with_columns(all=True)
+        answers = exam.answers.join(threads.select("thread", "all", "category", "topic"), on="thread")
+        return replace(exam, questions=threads, answers=answers)
+
+    def ungrouped(self, now: datetime, days: int) -> Examination:
         oldest = self._store.oldest() or now
         if now < oldest:
             raise ThreadwiseError(f"There are no posts by then. The first is from {oldest:%F}.")
         start = self._derived.memo("start", lambda: start_of_history(self._derived.get(QUESTIONS)["created"]))
         start = start if start and start <= now else oldest
         activity = self.posted_in(now, days)
-        threads = self._labels.with_topics(activity.threads).with_columns(all=True)
-        answers = activity.answers.join(threads.select("thread", "all", "category", "topic"), on="thread")
+        threads, answers = activity.threads, activity.answers
         is_daily = threads.height and not has_time_of_day(pl.concat([threads["asked"], answers["posted"]]))
         unit = timedelta(days=1) if is_daily else timedelta(hours=1)
         return Examination(threads.filter("is_question"), answers, start, now, unit)

@@ -21,6 +21,8 @@ from threadwise.services.labels import Labels
 from threadwise.services.long_run import LongRuns
 from threadwise.store.database import Store
 
+_GROUPINGS = "all", "category", "topic"
+
 
 @dataclass(frozen=True)
 class _Window:
@@ -70,11 +72,11 @@ class HealthReports:
 
     def _examine(self, now: datetime, days: int, left_out: tuple[str, ...]) -> _Window:
         # A busy community widens no window, and is spared reading years of threads.
-        for widest in (days, widths(days)[-1]):
+        exam = self.activities.examination(now, days + people.baseline_days(days))
+        if exam.widens(_GROUPINGS, days):
+            widest = widths(days)[-1]
             exam = self.activities.examination(now, widest + people.baseline_days(widest))
-            tables = {by: exam.vitals(by, days).with_columns(FINDINGS) for by in ("all", "category", "topic")}
-            if all((table["days"] <= widest).all() for table in tables.values()):
-                break
+        tables = {by: table.with_columns(FINDINGS) for by, table in exam.vitals(_GROUPINGS, days).items()}
         overall = one_group(tables["all"])
         users = people.answerers(exam.answers, exam.oldest, now, overall.days)
         users = self.labels.with_names(users.join(self._seen(users["user"], now), on="user"))

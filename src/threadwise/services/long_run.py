@@ -8,7 +8,7 @@ import polars as pl
 from threadwise.derived.census import CENSUS
 from threadwise.derived.questions import QUESTIONS
 from threadwise.derived.registry import Registry
-from threadwise.insights.long_run import DAYS_READ, History, LongRun, answerers_in
+from threadwise.insights.long_run import DAYS_READ, History, LongRun
 from threadwise.period import Period
 from threadwise.services.activity import Activities
 from threadwise.services.categories import Categories
@@ -41,7 +41,7 @@ class LongRuns:
         asked = self.derived.get(QUESTIONS)["created"]
         asked = asked[: asked.search_sorted(now, "right")]
         days = DAYS_READ if len(asked) <= MOST_THREADS else min(DAYS_READ, (now - asked[-MOST_THREADS]).days)
-        exam = self.activities.examination(now, days)
+        exam = self.activities.ungrouped(now, days)
         start = max(exam.oldest, now - timedelta(days))
         users = self.derived.get(CENSUS).users.all()
         arrivals = users.filter(pl.col("first_seen") >= start, ~pl.col("is_bot"))["user", "first_seen"]
@@ -51,9 +51,8 @@ class LongRuns:
         periods, now = history.periods(), history.exam.now
         whole = Period(periods[0].since, periods[-1].until) if periods else Period.ending(now, 0)
         core = chosen or history.stand_ins(whole)
-        by_stretch = [dict(answerers_in(history.exam, period)["user", "share"].rows()) for period in periods]
-        busiest = answerers_in(history.exam, whole).head(_ANSWERERS_LISTED)
-        shares = [[stretch.get(user, 0.0) for stretch in by_stretch] for user in busiest["user"]]
+        busiest = history.busiest(whole, _ANSWERERS_LISTED)
+        shares = [[history.share(user, period).value for period in periods] for user in busiest["user"]]
         answerers = busiest.with_columns(
             is_core=pl.col("user").is_in(core), shares=pl.Series(shares, dtype=pl.List(pl.Float64))
         )
