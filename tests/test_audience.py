@@ -13,7 +13,7 @@ from threadwise.audience import COMMANDS, IN_REQUESTS, Audience, parameter, word
 from threadwise.community import Community
 from threadwise.errors import NotFoundError
 from threadwise.web.app import create_app
-from threadwise.web.pages.rendering import WEB
+from threadwise.web.templating import WEB
 
 OTHERS = (Audience.PYTHON, Audience.API, Audience.PAGE)
 THERE = "(on the server’s command line)"

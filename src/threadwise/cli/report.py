@@ -40,7 +40,7 @@ def report(
     """
     from dataclasses import replace
 
-    from threadwise.web.pages.report import check_destination, write_report
+    from threadwise.web.report_file import check_destination, write_report
 
     check_destination(out)
     community = open_community(folder)

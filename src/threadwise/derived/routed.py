@@ -18,7 +18,7 @@ from threadwise.routing.live.adviser import Candidate
 from threadwise.routing.reasons import REASON, Reason, ReasonKind
 from threadwise.state import State
 from threadwise.store.database import Changes
-from threadwise.store.rows import from_milliseconds, to_milliseconds
+from threadwise.store.rows import from_milliseconds, nested, to_milliseconds
 
 KEPT_FOR, KEPT_THROUGH = timedelta(hours=1), 500
 _LEAST_WORTH_SAVING = 100
@@ -95,7 +95,7 @@ class _Routed(Kind[Routed]):
             "questions": _heads(((id, ""), *kept) for id, kept in value.candidates.items()),
             "candidates": pl.DataFrame(rows, pl.Schema(_CANDIDATE), orient="row"),
             "pairs": _heads((pair, *kept) for pair, kept in value.reasons.items()),
-            "reasons": pl.DataFrame([why.as_row() for why in whys], REASON),
+            "reasons": nested("", map(Reason.as_row, whys), pl.Struct(REASON)).struct.unnest(),
         }
 
     def from_state(self, derived: Derived, state: State) -> Routed:

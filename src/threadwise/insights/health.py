@@ -1,20 +1,20 @@
 """How well questions get answered in a recent window, against the window before."""
 
 from collections.abc import Sequence
-from functools import cache, cached_property
-from itertools import accumulate
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum, auto
+from functools import cache, cached_property
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from threadwise.period import Period
 from threadwise.posts import TIME
 from threadwise.store.rows import to_milliseconds
-from threadwise.period import Period
 
 # A window widens until it has this many questions. Below the least, a figure is left empty.
 ENOUGH, LEAST, _LEAST_TIMED = 20, 10, 5
@@ -158,7 +158,7 @@ class Examination:
         return widths(days)[: len(within) + 1]
 
     def _widened(self, by: str, periods: list[Period]) -> pl.DataFrame:
-        """Each group, and its `window`: the place of the first period with enough of its questions, or the last."""
+        """Each group, and its `window`: the place of the first period with enough questions, or the last."""
         is_thin = [period.holds("asked").sum() < ENOUGH for period in periods[:-1]]
         window = pl.sum_horizontal(pl.lit(0, pl.Int64), *is_thin).alias("window")
         if by == "all":

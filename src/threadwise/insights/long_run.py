@@ -10,11 +10,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from threadwise.store.rows import to_milliseconds
 from threadwise.insights.health import ENOUGH, LEAST, LEAST_GAP, Examination, errors_below, places_of
 from threadwise.insights.people import MOST_CORE, heaviest, tallied
 from threadwise.period import Period, add_months, starts_a_month
 from threadwise.posts import TIME
+from threadwise.store.rows import to_milliseconds
 
 Times = NDArray[np.int64]
 _YEAR, _HALF_YEAR, _QUARTER, _MONTH = 365, 180, 90, 30

@@ -7,6 +7,7 @@ from enum import StrEnum, auto
 import polars as pl
 
 from threadwise.posts import TIME
+from threadwise.store.rows import to_milliseconds
 
 
 class ReasonKind(StrEnum):
@@ -62,8 +63,8 @@ class Reason:
     at: datetime | None = None
 
     def as_row(self) -> dict[str, object]:
-        """For a frame of the schema `REASON`."""
-        return vars(self) | {"kind": self.kind.value, "posts": list(self.posts)}
+        """For `nested`, as a struct of the schema `REASON`."""
+        return vars(self) | {"at": self.at and to_milliseconds(self.at)}
 
 
 REASON = pl.Schema(

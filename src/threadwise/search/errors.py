@@ -9,8 +9,7 @@ from threadwise.text.markup import Body
 _CUE = re.compile(
     r"error|exception|\berr\b|fail|fatal|panic|cannot|can.t\b|could ?n.t|unable to|not found|denied|refused"
     r"|invalid|undefined|unresolved|unexpected|timed out|crash|no such|fehler|erreur|\berro\b|ошибк|错误|报错"
-    r"|エラー|오류",
-    re.I,
+    r"|エラー|오류"
 )
 # Such as ORA-00942, LNK2019, 0x80070005, ERR_CERT_INVALID and KeyboardError.
 _CODE = re.compile(
@@ -18,6 +17,8 @@ _CODE = re.compile(
     r"|[A-Z]\w{1,50}(?:Error|Exception))\b",
     re.A,
 )
+# What every code has. It is far quicker to look for, as the cues are in lower case.
+_CODE_SIGN = re.compile(r"\d\d\d|0x|_|Error|Exception")
 _QUOTED = re.compile(r"""(?<!\w)["“'‘«„「]([^"“”«»「」\n]{10,200}?)["”'’»“」](?!\w)""")
 _SENTENCE_END = re.compile(r"\n|(?<=[a-z][.?!])\s+(?=[A-Z])")
 # Paths, addresses, times and long numbers differ between two reports of one error.
@@ -28,7 +29,11 @@ _LINES_AT_EACH_END, _LONGEST_LINE, _RUN = 4, 300, 3
 def telling_lines(text: str) -> list[str]:
     """Those that tell of an error. A traceback says most at its end, and a compiler at its start."""
     lines = (line.strip()[:_LONGEST_LINE] for line in _SENTENCE_END.split(text))
-    told = [line for line in lines if _CUE.search(line) or _CODE.search(line)]
+    told = [
+        line
+        for line in lines
+        if _CUE.search(line.lower()) or (_CODE_SIGN.search(line) and _CODE.search(line))
+    ]
     return list(dict.fromkeys([*told[:_LINES_AT_EACH_END], *told[-_LINES_AT_EACH_END:]]))
 
 

@@ -27,6 +27,7 @@ from threadwise.services.queue_tables import load_table, users_columns
 from threadwise.services.statuses import Statuses
 from threadwise.services.terms import AskingTerms, Terms
 from threadwise.store.database import Store
+from threadwise.store.rows import nested
 from threadwise.threads.status import Status
 
 _MOST_QUESTIONS = 10_000
@@ -130,7 +131,7 @@ class Queues:
         open_ = open_ if among is None else open_.filter(due=True, private=False)
         asked = marks.asked_about()
         questions = self._listed(open_, now).with_columns(
-            pl.Series("already_asked", [asked.get(id, []) for id in open_["thread"]], pl.List(pl.String))
+            nested("already_asked", (asked.get(id, []) for id in open_["thread"]), pl.List(pl.String))
         )
         availability = self.asks.availability(now, clock, limit)
         # A named moment gives one result, and a message rests on nothing old.

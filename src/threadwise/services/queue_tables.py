@@ -11,6 +11,7 @@ from threadwise.present.reasons import reason_text
 from threadwise.routing.live.adviser import Candidate
 from threadwise.routing.reasons import REASON, Reason
 from threadwise.store.database import Store
+from threadwise.store.rows import nested
 
 Chosen = Mapping[str, Sequence[Candidate]]
 _SUGGESTED = pl.Struct(
@@ -50,7 +51,7 @@ def users_columns(
 
     users = [[suggested(id, one) for one in chosen.get(id, ())] for id in questions]
     mentions = [mention(handles[one.user] for one in chosen.get(id, ())) for id in questions]
-    return [pl.Series("users", users, pl.List(_SUGGESTED)), pl.Series("mention", mentions, pl.String)]
+    return [nested("users", users, pl.List(_SUGGESTED)), pl.Series("mention", mentions, pl.String)]
 
 
 def load_table(chosen: Chosen, availability: Availability) -> pl.DataFrame:

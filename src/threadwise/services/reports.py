@@ -18,12 +18,11 @@ from threadwise.services.anonymity import Disguise
 from threadwise.services.categories import Categories
 from threadwise.services.labels import Labels
 from threadwise.services.long_run import LongRuns
+from threadwise.services.naming import community_name
 from threadwise.services.recurring import RecurringQuestions
 from threadwise.services.report_periods import choose_periods
-from threadwise.services.sample import Sample
 from threadwise.services.trends import Trends
 from threadwise.store.database import Store
-from threadwise.store.sites import UNNAMED
 from threadwise.text.typed import tidied
 from threadwise.threads.status import Status
 
@@ -60,7 +59,6 @@ class Reports:
     trends: Trends
     recurring: RecurringQuestions
     kept: KeptAccuracy
-    sample: Sample
 
     def report(
         self,
@@ -83,7 +81,8 @@ class Reports:
         newest = self.store.require_newest()
         history = Period(self.store.oldest() or newest, newest + TICK)
         chosen, earlier = choose_periods(history, period, days, since, until)
-        long_run, name = self.long_runs.up_to(chosen.last), self._name()
+        long_run, name = self.long_runs.up_to(chosen.last), community_name(self.store)
+        name = _NO_NAME if name == "community" else name
         exam = self.activities.examination(chosen.last, (chosen.until - earlier.since).days + 1)
         figures = self._figures(exam, chosen, earlier, long_run.core)
         has_replies = exam.questions.is_empty() or bool(exam.questions["replies"].sum())
@@ -101,13 +100,6 @@ class Reports:
             accuracy=self.kept.accuracy(),
             notes=health_notes(left_out, has_replies=has_replies, has_topics=True),
         )
-
-    def _name(self) -> str:
-        if self.sample.is_synthetic():
-            return "Sample community"
-        sites = [site.name for site in self.store.sites.all() if site.name != UNNAMED]
-        folder = self.store.folder.resolve().name
-        return ", ".join(sites) or (folder if folder != "community" else _NO_NAME)
 
     def _figures(self, exam: Examination, period: Period, earlier: Period, core: list[str]) -> Figures:
         overall = one_group(exam.over("all", period, earlier).with_columns(FINDINGS))

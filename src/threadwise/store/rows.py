@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 
 import polars as pl
+from polars.datatypes import DataTypeClass
 
 from threadwise.posts import DETAILS, SCHEMA, TIME, in_threads
 from threadwise.sources.screening import trimmed
@@ -53,6 +54,22 @@ def from_milliseconds(milliseconds: int | None) -> datetime | None:
 
 def clock_milliseconds() -> int:
     return to_milliseconds(datetime.now(UTC))
+
+
+def nested(name: str, values: Iterable[object], kind: pl.DataType) -> pl.Series:
+    """A column of lists or structs, whose times are given as they are stored.
+
+    Polars reads these from JSON many times faster than from Python's objects.
+    """
+
+    def as_stored(kind: pl.DataType | DataTypeClass) -> pl.DataType | DataTypeClass:
+        if isinstance(kind, pl.List):
+            return pl.List(as_stored(kind.inner))
+        if isinstance(kind, pl.Struct):
+            return pl.Struct({field.name: as_stored(field.dtype) for field in kind.fields})
+        return pl.Int64 if kind == TIME else kind
+
+    return pl.Series(name, map(json.dumps, values), pl.String).str.json_decode(as_stored(kind)).cast(kind)
 
 
 def storable(posts: pl.DataFrame) -> pl.DataFrame:

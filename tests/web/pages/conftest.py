@@ -6,7 +6,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.web.pages.troubled import troubled_posts
 from threadwise.community import Community
-from threadwise.web.pages.filters import address
+from threadwise.web.filters import address
 
 # The first chart may wait for Vega's bundle to be built.
 _PATIENCE_MS = 60_000

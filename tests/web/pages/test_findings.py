@@ -15,7 +15,7 @@ from selectolax.lexbor import LexborHTMLParser
 from threadwise.charts.community import trends_chart
 from threadwise.community import Community
 from threadwise.present.trends import compared_dates
-from threadwise.web.pages.rendering import TEMPLATES
+from threadwise.web.templating import TEMPLATES
 
 
 @pytest.fixture

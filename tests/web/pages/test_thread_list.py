@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from tests.community.forums import ME_TOO, START, question, reply, table
 from tests.web.pages.reading import links, read, total
 from threadwise.community import Community
-from threadwise.web.pages.filters import threads_url
+from threadwise.web.filters import threads_url
 
 pytestmark = pytest.mark.usefixtures("unwarmed")
 

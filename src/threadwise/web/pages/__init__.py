@@ -25,8 +25,9 @@ from threadwise.web.pages import (
     threads,
     topics,
 )
-from threadwise.web.pages.rendering import VEGA, error_page
+from threadwise.web.pages.rendering import error_page
 from threadwise.web.pages.warming import keep_warm
+from threadwise.web.templating import VEGA
 
 __all__ = ["error_page", "router"]
 

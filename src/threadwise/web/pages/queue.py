@@ -13,7 +13,7 @@ from threadwise.errors import ThreadwiseError
 from threadwise.outreach.availability import DEFAULT_LIMIT
 from threadwise.web.api.shapes import Filled
 from threadwise.web.dependencies import CurrentCommunity
-from threadwise.web.pages.filters import address
+from threadwise.web.filters import address
 from threadwise.web.pages.rendering import Field as Sent
 from threadwise.web.pages.rendering import attempt, back_to, last_page, one_page, page, page_router
 from threadwise.web.pages.steady import steady_queue

@@ -1,51 +1,18 @@
-"""A report as one file that loads nothing and runs no script."""
+"""The report, as a download."""
 
-import base64
-import hashlib
-from datetime import UTC, datetime
-from os import PathLike
-from pathlib import Path
 from typing import Annotated
 
 from fastapi import Query, Response
 from fastapi.responses import HTMLResponse
-from markupsafe import Markup
 
-from threadwise.community import Community
-from threadwise.errors import NotFoundError, ThreadwiseError
-from threadwise.services.reports import Report
 from threadwise.web.api.reports import ReportChoice
 from threadwise.web.dependencies import CurrentCommunity
-from threadwise.web.pages.rendering import TEMPLATES, WEB, about, page_router
+from threadwise.web.pages.rendering import page_router
+from threadwise.web.report_file import report_page, write_report
+
+__all__ = ["router", "write_report"]
 
 router = page_router()
-
-
-def check_destination(path: Path) -> None:
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise ThreadwiseError(f"A report is a web page, so end its name with .html: not {path.name!r}.")
-    if not path.parent.is_dir():
-        raise NotFoundError(f"There is no folder {path.parent} to write {path.name} in.")
-
-
-def write_report(community: Community, path: str | PathLike[str], report: Report | None = None) -> None:
-    """`report` is from `Community.report`. By default it is that of the last 90 days."""
-    path = Path(path)
-    check_destination(path)
-    path.write_bytes(report_page(community, report or community.report()).encode())
-
-
-def report_page(community: Community, report: Report) -> str:
-    style = (WEB / "static" / "report.css").read_text("utf-8")
-    return TEMPLATES.get_template("report.html").render(
-        report=report,
-        site=about(community),
-        written=datetime.now(UTC),
-        offline=True,
-        style=Markup(style),
-        policy=f"default-src 'none'; style-src {_fingerprint(style)}; img-src data:; base-uri 'none'; "
-        "form-action 'none'",
-    )
 
 
 @router.get("/report")
@@ -53,8 +20,3 @@ def download(community: CurrentCommunity, choice: Annotated[ReportChoice, Query(
     text = report_page(community, community.report(**choice.model_dump()))
     headers = {"Content-Disposition": 'attachment; filename="report.html"', "Cache-Control": "no-store"}
     return HTMLResponse(text, headers=headers)
-
-
-def _fingerprint(source: str) -> str:
-    """What lets this very stylesheet, and no other, past the content security policy."""
-    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"

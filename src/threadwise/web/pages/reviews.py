@@ -9,17 +9,10 @@ from fastapi import Form, Query, Request, Response
 from threadwise.community import Community
 from threadwise.services.reviews import ReviewKind, ReviewState
 from threadwise.web.dependencies import CurrentCommunity
-from threadwise.web.pages.filters import address
-from threadwise.web.pages.rendering import (
-    Field,
-    Lacking,
-    PageNumber,
-    attempt,
-    last_page,
-    one_page,
-    page_router,
-)
+from threadwise.web.filters import address
+from threadwise.web.pages.rendering import Field, PageNumber, attempt, last_page, one_page, page_router
 from threadwise.web.pages.working import Noticed, back_after, working_page
+from threadwise.web.templating import Lacking
 
 router = page_router()
 

@@ -11,9 +11,10 @@ from threadwise.derived.indexing import INDEXING
 from threadwise.threads.status import Status
 from threadwise.web.api.shapes import Filled, Name, Time
 from threadwise.web.dependencies import CurrentCommunity
-from threadwise.web.pages.filters import address
-from threadwise.web.pages.rendering import PAGE_SIZE, Lacking, attempt, last_page, page, page_router
+from threadwise.web.filters import address
+from threadwise.web.pages.rendering import attempt, last_page, page, page_router
 from threadwise.web.pages.working import Noticed, working_page
+from threadwise.web.templating import PAGE_SIZE, Lacking
 
 router = page_router()
 

@@ -7,7 +7,7 @@ from fastapi import Form, Request, Response
 from threadwise.services.reviews import ReviewKind
 from threadwise.threads.status import Status
 from threadwise.web.dependencies import CurrentCommunity
-from threadwise.web.pages.filters import address
+from threadwise.web.filters import address
 from threadwise.web.pages.rendering import Field, attempt, back_to, page_router
 from threadwise.web.pages.reviews import progress
 from threadwise.web.pages.working import Noticed, back_after, working_page

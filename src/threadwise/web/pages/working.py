@@ -12,7 +12,8 @@ from threadwise.services.reviews import ReviewKind
 from threadwise.threads.status import Status
 from threadwise.web.dependencies import CurrentCommunity
 from threadwise.web.origins import local_path
-from threadwise.web.pages.rendering import Lacking, attempt, back_to, page
+from threadwise.web.pages.rendering import attempt, back_to, page
+from threadwise.web.templating import Lacking
 
 Deed = Literal["dismissed", "snoozed", "asked", "restored", "corrected", "reviewed", "marked"]
 
