@@ -20,6 +20,8 @@ from real_data import real_posts
 from threadwise import Community
 from threadwise.outreach import availability
 from threadwise.outreach.availability import Turn, Week
+from threadwise.services.queue import Queues
+from threadwise.services.statuses import Statuses
 
 PLANS = {
     "likeliest first": "no roster, no least chance, and no account of unasked answers",
@@ -50,7 +52,7 @@ def replay(community: Community, start: datetime, plan: str, least_chance: str) 
             for user in [*core, *community.roster_proposals(at=at)["user"]]:
                 community.set_roster(user, role="core" if user in core else "volunteer")
         if plan == "roster only":
-            queue = community.services["Queues"].to_ask(community.roster(at=at)["user"].to_list(), at=at)
+            queue = community.services[Queues].to_ask(community.roster(at=at)["user"].to_list(), at=at)
         else:
             queue = community.queue(n=1, at=at)
         eligible = dict.fromkeys(queue.questions.filter("due")["id"], at) | eligible
@@ -60,7 +62,7 @@ def replay(community: Community, start: datetime, plan: str, least_chance: str) 
 
 def figures(community: Community, core: list[str], eligible: dict[str, datetime]) -> dict[str, str]:
     asks = community.queue_marks().filter(mark="asked")
-    turns = community.services["Statuses"].turns(list(eligible))
+    turns = community.services[Statuses].turns(list(eligible))
     due = pl.col("thread").replace_strict(eligible)
     answers = turns.filter("answers", pl.col("posted") > due).select("posted", id="thread", user="author")
     foreseen = answers.join(asks, on=["id", "user"]).filter(pl.col("made") < pl.col("posted"))

@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from threadwise.errors import ThreadwiseError
+from threadwise.services.queue import Queues
 
 SECRET = "someone.private@example.org"
 
@@ -88,7 +89,7 @@ def test_no_digest_names_a_private_thread(sample_forum, cli):
     assert queue.questions.filter(id=private)["users"].list.len().item() > 0
     assert "secret" not in "".join(community.digests(queue)["markdown"])
     everyone = community.users()["user"].to_list()
-    assert private not in community.services["Queues"].to_ask(everyone).questions["id"]
+    assert private not in community.services[Queues].to_ask(everyone).questions["id"]
     cli("queue", "--max-per-user", "99", "--format", "markdown", "--mark-asked", "-C", community.folder)
     asked = community.queue_marks()["id"]
     assert len(asked) and private not in asked

@@ -11,6 +11,8 @@ from threadwise.store.database import Changes, Store
 Value = TypeVar("Value")
 # Fewer rows than this are read from the store again about as fast as from a file.
 LEAST_ROWS_SAVED = 2_000
+# The names of the kinds that only a fit can make. Any other is a cache, which can be built again.
+MODELS = ("topics", "replies-context", "replies-nb", "replies-svm", "statuses", "router")
 
 
 class Derived(Protocol):
@@ -35,8 +37,10 @@ class Kind(Generic[Value]):
     name: str
     # When one of these is fitted again, this one is dropped.
     needs: tuple["Kind[Any]", ...] = ()
-    # Only a fit can make it. Any other kind is a cache, which is built again if its file will not serve.
-    is_model = False
+
+    @property
+    def is_model(self) -> bool:
+        return self.name in MODELS
 
     def fit(self, fit: Fit) -> Value | None:
         """Its part of a fit, if it has any."""

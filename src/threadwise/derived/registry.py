@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from threadwise.derived.fit import Fit
-from threadwise.derived.kind import Kind
+from threadwise.derived.kind import MODELS, Kind
 from threadwise.derived.memo import Memo
 from threadwise.errors import NotFittedError, ThreadwiseError
 from threadwise.release import build
@@ -39,15 +39,22 @@ class _Held:
 
 
 class Registry:
-    """`kinds` are in the order in which they are fitted. Safe to share between threads."""
+    """Safe to share between threads."""
 
-    def __init__(self, store: Store, kinds: Sequence[Kind[Any]]) -> None:
-        self.store, self.kinds = store, kinds
+    def __init__(self, store: Store) -> None:
+        self.store = store
         self._folder = store.folder / "models"
-        self._locks = {kind.name: threading.RLock() for kind in kinds}
+        self._locks = dict[str, threading.RLock]()
         self._held: dict[str, _Held] = {}
         self._thread = threading.local()
         self._memo = Memo()
+
+    @property
+    def kinds(self) -> Sequence[Kind[Any]]:
+        """In the order in which they are fitted. Only a fit or an erasure needs them all imported."""
+        from threadwise.derived.kinds import KINDS
+
+        return KINDS
 
     def read(self, work: Callable[[], Value]) -> Value:
         """What `work` gives when it sees the posts at one moment, and the models of one fit."""
@@ -66,7 +73,7 @@ class Registry:
 
     def extend(self, kind: Kind[Value], add: Callable[[Value], Value]) -> Value:
         def extended() -> Value:
-            with self._locks[kind.name]:
+            with self._locks.setdefault(kind.name, threading.RLock()):
                 held = self._caught_up(kind)
                 value = add(held.value)
                 # Another thread may have taken it past this snapshot, and then what was added is stale.
@@ -86,7 +93,7 @@ class Registry:
     def version(self) -> tuple[int, Hashable]:
         """The last change, and a value that differs after a fit, an erasure or a change to a topic."""
         now = self.read(lambda: self._generation)
-        models = [now.entries.get(kind.name) for kind in self.kinds if kind.is_model]
+        models = map(now.entries.get, MODELS)
         return now.last_change, (now.epoch, now.arrangement, *models)
 
     def memo(self, key: Hashable, compute: Callable[[], Value]) -> Value:
@@ -97,9 +104,9 @@ class Registry:
         """What has been fitted, by kind. None for a model whose file is missing or damaged."""
         entries = self.read(lambda: self._generation.entries) if self.store.exists() else {}
         return {
-            kind.name: entry if is_intact(self._folder / entry.file, thorough=thorough) else None
-            for kind in self.kinds
-            if kind.is_model and (entry := entries.get(kind.name))
+            name: entry if is_intact(self._folder / entry.file, thorough=thorough) else None
+            for name in MODELS
+            if (entry := entries.get(name))
         }
 
     def fit(self, fit: Fit, kinds: Sequence[Kind[Any]], finish: Callable[[], None]) -> None:

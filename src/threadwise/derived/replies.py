@@ -42,7 +42,6 @@ class _Vectors(Kind[Embedder]):
 
 class _Ranker(Kind[ContextRanker]):
     name = "replies-context"
-    is_model = True
 
     def fit(self, fit: Fit) -> ContextRanker:
         from threadwise.replies.training import train
@@ -64,8 +63,6 @@ class _Ranker(Kind[ContextRanker]):
 
 
 class PaperModel(Kind[PaperClassifier]):
-    is_model = True
-
     def __init__(self, method: str) -> None:
         self.name, self._method = f"replies-{method}", method
 

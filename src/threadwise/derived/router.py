@@ -16,7 +16,6 @@ from threadwise.store.database import Changes
 
 class _Router(Kind[LiveRouter]):
     name = "router"
-    is_model = True
 
     def fit(self, fit: Fit) -> LiveRouter:
         if kept := _kept(fit):

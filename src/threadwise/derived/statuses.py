@@ -24,7 +24,6 @@ _WITHOUT_BODY = [*(name for name in SCHEMA if name != "body"), "site"]
 
 class _StatusModel(Kind[StatusModel]):
     name = "statuses"
-    is_model = True
 
     def fit(self, fit: Fit) -> StatusModel | None:
         corrections = fit.store.decisions.corrections()

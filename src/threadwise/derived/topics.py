@@ -47,7 +47,6 @@ class FittedTopics:
 
 class _Topics(Kind[FittedTopics]):
     name = "topics"
-    is_model = True
 
     def fit(self, fit: Fit) -> FittedTopics:
         from threadwise.cluster.connection import connect

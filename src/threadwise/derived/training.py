@@ -49,7 +49,7 @@ class Training:
         if last["basis"] != self._basis:
             return False
         changed = self._fit.posts.select((pl.col("changed") > last["last_change"]).mean()).item()
-        models = derived.models()
+        models = derived.models(thorough=True)
         return changed < MOST_CHANGED and all(models.values()) and {ROUTER.name, RANKER.name} <= {*models}
 
 

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
 
 from threadwise.derived.fit import Fit, FitOptions
 from threadwise.derived.registry import Registry
@@ -18,7 +17,6 @@ from threadwise.services.preparing import LEAST_POSTS, Preparing
 from threadwise.services.succession import Start, Succession, TopicChange, hand_on, lineage_for, number_names
 from threadwise.store import checkpoints
 from threadwise.store.database import Store
-from threadwise.store.rows import from_milliseconds
 from threadwise.topics.settings import Preset, TimeBin, TopicSettings
 
 
@@ -41,14 +39,6 @@ class FitReport:
     # Given names that fit no topic now, and how many merges and hidings were dropped for the same reason.
     unplaced_names: list[str]
     dropped_choices: int
-
-
-@dataclass(frozen=True)
-class ModelStatus:
-    name: str
-    fitted: datetime | None
-    # Posts added, edited or deleted since.
-    changes: int
 
 
 class Fitting:
@@ -111,16 +101,6 @@ class Fitting:
             return False
         return not self._store.changes(topics.last_change)
 
-    def models(self) -> list[ModelStatus]:
-        """The models that have been fitted and can be used."""
-        found = []
-        for name, entry in sorted(self._derived.models().items()):
-            if entry:
-                changes = self._store.changes(entry.last_change)
-                count = changes.posts.height + len(changes.deleted)
-                found.append(ModelStatus(name, from_milliseconds(entry.saved), count))
-        return found
-
     def _prepared(self, report: FitReport) -> FitReport:
         """Apart from `_fit`, so that the fit's memory is free again."""
         if report.posts >= LEAST_POSTS:
@@ -150,7 +130,7 @@ class Fitting:
             training = Training(fit, self._derived)
         if not training.is_whole:
             # A registry of its own, so that no reader changes what this fit is saving.
-            fit.caught_up = Registry(store, self._derived.kinds).get
+            fit.caught_up = Registry(store).get
         if options or began_after is None:
             fetch_for(fit)
         number_names(store, self._derived)

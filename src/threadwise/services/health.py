@@ -1,7 +1,9 @@
 """The health report."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 
 import polars as pl
 
@@ -25,7 +27,7 @@ _GROUPINGS = "all", "category", "topic"
 
 
 @dataclass(frozen=True)
-class _Window:
+class Health:
     now: datetime
     # What `median_wait` counts: hours or, where the source gave bare dates, days.
     wait_unit: str
@@ -41,10 +43,6 @@ class _Window:
     fading: pl.DataFrame
     rising: pl.DataFrame
     notes: list[str]
-
-
-@dataclass(frozen=True)
-class Health(_Window):
     # The last three years, whatever the window.
     long_run: LongRun
 
@@ -62,15 +60,17 @@ class HealthReports:
     def health(self, days: int = 30, *, at: TimeLike | None = None) -> Health:
         """The last `days` against the `days` before: overall, by category and topic, and the long run."""
         now, left_out = self.clock.window_end(days, at), self.categories.left_out()
-        long_run = self.long_runs.up_to(now)
-        found = self.derived.memo(("health", now, days, left_out), lambda: self._examine(now, days, left_out))
+        with_long_run = self.derived.memo(
+            ("health", now, days, left_out), lambda: self._examine(now, days, left_out)
+        )
+        found = with_long_run(self.long_runs.up_to(now))
         # Topics may have been renamed since.
         topics, fading, rising = map(self.labels.with_labels, (found.topics, found.fading, found.rising))
         notes = [worded(note) for note in found.notes]
-        window = replace(found, topics=topics, fading=fading, rising=rising, notes=notes)
-        return Health(**vars(window), long_run=long_run)
+        return replace(found, topics=topics, fading=fading, rising=rising, notes=notes)
 
-    def _examine(self, now: datetime, days: int, left_out: tuple[str, ...]) -> _Window:
+    def _examine(self, now: datetime, days: int, left_out: tuple[str, ...]) -> Callable[[LongRun], Health]:
+        """The report but for its long run, which every window shares and the roster bears on."""
         # A busy community widens no window, and is spared reading years of threads.
         exam = self.activities.examination(now, days + people.baseline_days(days))
         if exam.widens(_GROUPINGS, days):
@@ -95,7 +95,7 @@ class HealthReports:
         notes = health_notes(left_out, has_replies=has_replies, has_topics=self.labels.has_topics())
         top_name = self.store.users.names([top]).get(top) if (top := overall.top_user) else None
         groups = with_users("category"), with_users("topic")
-        return _Window(now, exam.wait_unit, overall, top_name, *groups, fading, rising, notes)
+        return partial(Health, now, exam.wait_unit, overall, top_name, *groups, fading, rising, notes)
 
     def _seen(self, users: pl.Series, now: datetime) -> pl.DataFrame:
         """When each `user` was `first_seen`, and `last_seen` by `now`."""

@@ -9,10 +9,18 @@ from threadwise.derived.census import CENSUS, take_census
 from threadwise.derived.registry import Registry
 from threadwise.insights.census import BY_REPLIES, histograms, in_bin
 from threadwise.posts import TimeLike
-from threadwise.services.fitting import Fitting, ModelStatus
 from threadwise.store.database import Store
+from threadwise.store.rows import from_milliseconds
 
 _COUNTED = ("questions", "replies", "users", "askers", "repliers", "accepted", "orphans", "labelled")
+
+
+@dataclass(frozen=True)
+class ModelStatus:
+    name: str
+    fitted: datetime | None
+    # Posts added, edited or deleted since.
+    changes: int
 
 
 @dataclass(frozen=True)
@@ -38,8 +46,18 @@ class Summary:
 
 
 class Summaries:
-    def __init__(self, store: Store, derived: Registry, fitting: Fitting) -> None:
-        self._store, self._derived, self._fitting = store, derived, fitting
+    def __init__(self, store: Store, derived: Registry) -> None:
+        self._store, self._derived = store, derived
+
+    def models(self) -> list[ModelStatus]:
+        """The models that have been fitted and can be used."""
+        found = []
+        for name, entry in sorted(self._derived.models().items()):
+            if entry:
+                changes = self._store.changes(entry.last_change)
+                count = changes.posts.height + len(changes.deleted)
+                found.append(ModelStatus(name, from_milliseconds(entry.saved), count))
+        return found
 
     def status(self, *, since: TimeLike | None = None, until: TimeLike | None = None) -> Summary:
         """The community's size and dates, and how fresh its models are."""
@@ -53,6 +71,6 @@ class Summaries:
             oldest=self._store.oldest(since, until),
             newest=self._store.newest(since, until),
             has_time_of_day=counts["timed"] > 0,
-            models=self._fitting.models(),
+            models=self.models(),
             histograms=histograms(counts),
         )

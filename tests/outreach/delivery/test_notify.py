@@ -8,6 +8,7 @@ import pytest
 from tests.community.forums import traces
 from tests.sources.services.mock_discourse import KEY, STAFF
 from threadwise.errors import ThreadwiseError
+from threadwise.services.notifying import Notifying
 
 
 def states(found):
@@ -102,7 +103,7 @@ def test_what_changes_while_others_are_sent_is_not_sent(community, mail, ask, an
 
 
 def test_an_answer_between_writing_and_sending_stops_it(community, mail, due, forum, monkeypatch):
-    notifying, post = community.services["Notifying"], forum.reply(int(due[1:]), "walt")
+    notifying, post = community.services[Notifying], forum.reply(int(due[1:]), "walt")
     claim = type(notifying)._claim
 
     def answered_first(*arguments):

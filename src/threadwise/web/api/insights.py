@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query, Request
 
 from threadwise.insights.health import Vitals
 from threadwise.routing.reasons import Reason
-from threadwise.services.fitting import ModelStatus
+from threadwise.services.summary import ModelStatus
 from threadwise.services.terms import AskingTerms
 from threadwise.store.roster import Role
 from threadwise.web.api.reports import LongRun
