@@ -17,8 +17,10 @@ from threadwise.topics.settings import TopicSettings
 
 # Of a larger community, models of replies learn from the newest and the labelled threads.
 MOST_BODIES = 200_000
-_BULKY = ("body", "url", "author_name")
-_OF_THE_STORE = ("site", "position", "changed")
+_THREADED = ["id", "parent_id", "author", "created"]
+# Needed only until the words and tags have been read.
+FOR_READING = ["tags", "category", "position", "changed"]
+_CARRIED = ["score", "accepted", "title", "is_answer", "site", *FOR_READING]
 
 
 @dataclass(frozen=True)
@@ -74,24 +76,28 @@ class Fit:
 
     @cached_property
     def posts(self) -> pl.DataFrame:
-        """Those in the window, from `in_threads`, without their bodies."""
+        """Those in the window, as `in_threads` gives them, but with no bodies and their own tags alone."""
         newest = self.store.require_newest()
-        posts = in_threads(
-            self.store.posts([*(name for name in SCHEMA if name not in _BULKY), *_OF_THE_STORE])
-        )
+        stored = pl.concat(self.store.batches([*_THREADED, *_CARRIED], size=100_000), rechunk=False)
+        posts = in_threads(stored.select(_THREADED).with_row_index("row"))
+        # A column at a time, since two copies of them all would be the peak of a large fit's memory.
+        rows, stored = posts.drop_in_place("row"), stored.drop(_THREADED)
+        for name in _CARRIED:
+            posts = posts.with_columns(stored.drop_in_place(name).rechunk().gather(rows))
         if posts.is_empty():
             raise ThreadwiseError("Every post is a reply to a missing question. Import the questions too.")
-        chosen = posts.filter(self.options.window)
+        chosen = posts.filter(self.options.window) if self.options.since or self.options.until else posts
         if chosen.is_empty():
             raise ThreadwiseError(
                 f"No posts fall in those dates. They run from {posts['posted'][0]:%F} to {newest:%F}."
             )
-        return chosen
+        return chosen.drop("created")
 
     @cached_property
     def posts_with_text(self) -> pl.DataFrame:
-        """`posts` with their bodies. Of a large community, only the labelled threads and the newest."""
+        """`posts` with every column. Of a large community, only the labelled threads and the newest."""
         posts = self.posts
-        newest = pl.col("asked") >= posts["posted"][-min(MOST_BODIES, posts.height)]
-        chosen = posts.filter(newest | pl.col("is_answer").is_not_null().any().over("thread"))
-        return chosen.join(self.store.get(chosen["id"], ["id", *_BULKY]), on="id", maintain_order="left")
+        labelled = posts["thread"].filter(posts["is_answer"].is_not_null())
+        newest = posts["asked"] >= posts["posted"][-min(MOST_BODIES, posts.height)]
+        ids = posts["id"].filter(newest | posts["thread"].is_in(labelled.implode()))
+        return in_threads(self.store.get(ids, [*SCHEMA, "site"]))

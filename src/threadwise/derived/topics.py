@@ -1,11 +1,11 @@
 """The topic model, with a topic for every post since it was fitted."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import polars as pl
 
-from threadwise.derived.fit import Fit, FitOptions
+from threadwise.derived.fit import FOR_READING, Fit, FitOptions
 from threadwise.derived.kind import Derived, Kind
 from threadwise.derived.words import sections_of
 from threadwise.errors import ThreadwiseError
@@ -64,6 +64,8 @@ class _Topics(Kind[FittedTopics]):
                     (build(), fit.start.epoch, fit.start.last_change, options.to_json(), earlier_fit)
                 )
             fit.corpus = Corpus.learn(fit.posts, sections_of(fit, machines), store.folder)
+            fit.posts = fit.posts.drop(FOR_READING)
+            fit.corpus = replace(fit.corpus, posts=fit.posts)
             progress = checkpoints.CheckpointFile(store.folder, identity)
             model = fit_topics(
                 fit.corpus,

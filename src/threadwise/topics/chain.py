@@ -26,9 +26,10 @@ Executor = Callable[[np.uint64], Iterable[Moves]]
 
 _SHARD_ITEMS = 250_000
 _MOST_SHARDS = 256
-_CHECK_EVERY = 10
-# Converged: the log-likelihood gained less than this for each item since the last check.
-_TOLERANCE = 2e-4
+# A large chain's log-likelihood is steady, and cheap beside a sweep, so it is looked at more often.
+_CHECK_EVERY, _CHECK_LARGE_EVERY, _LARGE_ITEMS = 10, 2, 20_000_000
+# Converged: since the last check, a sweep gained less than this in log-likelihood for each item.
+_TOLERANCE = 2e-5
 
 
 class Chain:
@@ -56,16 +57,18 @@ class Chain:
         It pauses every few sweeps, at points from which `topics` and `sweeps` are enough to resume.
         """
         is_exact = settings.preset == "paper"
-        best = self.log_likelihood() if self.sweeps else -np.inf
+        is_large = len(self.bags.items) > _LARGE_ITEMS
+        every = _CHECK_LARGE_EVERY if is_large else _CHECK_EVERY
+        best = self.log_likelihood() if self.sweeps or is_large else -np.inf
         with progress.task("Fitting topics", settings.most_sweeps - self.sweeps) as advance:
             while self.sweeps < settings.most_sweeps:
                 self.sweep_exactly() if is_exact else self.sweep(executor)
                 advance(1)
-                if self.sweeps % _CHECK_EVERY:
+                if self.sweeps % every:
                     continue
                 if not is_exact:
                     previous, best = best, self.log_likelihood()
-                    if best - previous < _TOLERANCE * len(self.bags.items):
+                    if best - previous < _TOLERANCE * every * len(self.bags.items):
                         return
                 yield
 

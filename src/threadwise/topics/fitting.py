@@ -121,8 +121,7 @@ def _model(
         sweeps=sweeps,
         posts=posts.select(*POST_COLUMNS, "topic"),
         background=background,
-        phrases=title_labels(
-            posts.select("parent_id", "title", "author", "topic").filter(IS_QUESTION), vocabulary, own, labels
+        phrases=title_labels(posts, vocabulary, own, labels
         ),
     )
 

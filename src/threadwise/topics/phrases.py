@@ -27,11 +27,12 @@ _LOYALTY = 1.4
 
 
 def title_labels(
-    questions: pl.DataFrame, vocabulary: Vocabulary, word_counts: NDArray[np.int32], earlier: Sequence[str]
+    posts: pl.DataFrame, vocabulary: Vocabulary, word_counts: NDArray[np.int32], earlier: Sequence[str]
 ) -> list[str]:
     """A label for each topic from questions' `title`, `author` and `topic`, or "" where titles give none."""
-    titled = questions.select("title", "author", "topic").drop_nulls("title")
-    titled = titled.filter(titled.select("title", "author").hash_rows().is_first_distinct())
+    rows = np.flatnonzero(posts["parent_id"].is_null() & posts["title"].is_not_null())
+    titled = posts.select("title", "author", "topic")[rows[:: len(rows) // (4 * _MOST_TITLES) + 1]]
+    titled = titled.unique(["title", "author"], maintain_order=True)
     titled = titled.gather_every(titled.height // _MOST_TITLES + 1)
     prominence = np.divide(word_counts, word_counts.max(axis=0, initial=1), dtype=np.float32)
     phrases = TitlePhrases(

@@ -19,6 +19,7 @@ from threadwise.topics.kernels.lanes import (
     load,
     maximum,
     only_lane,
+    prefetch,
     reinterpret,
     store,
     total,
@@ -30,6 +31,8 @@ _BIAS = 127
 # A topic this many halvings below the best counts as impossible.
 _NEGLIGIBLE = 64
 _NO_TOPIC = -(1 << 29)
+# A large vocabulary's counts outgrow the cache, so each row is asked for this many items early.
+_AHEAD = 24
 
 
 class PostBags(NamedTuple):
@@ -60,6 +63,7 @@ def _split(value: Any) -> tuple[Any, Any]:
 def _weigh_lanes(bags: PostBags, counts: Counts, post: int, own: Any, column: int) -> tuple[Any, Any]:
     """The product for one run of topics, as fractions and exponents. `own` marks the post's own topic."""
     above, below, exponent = floats(1), floats(1), ints(0)
+    last = len(bags.items) - 1
     for bag in range(len(counts.totals)):
         start, stop = bags.starts[post, bag], bags.starts[post, bag + 1]
         total_prior = floats(counts.total_priors[bag])
@@ -68,6 +72,7 @@ def _weigh_lanes(bags: PostBags, counts: Counts, post: int, own: Any, column: in
         for group in range(start, stop, 4):
             for place in range(group, min(group + 4, stop)):
                 item = bags.items[np.uint64(place)]
+                prefetch(counts.items, bags.items[np.uint64(min(place + _AHEAD, last))], column)
                 repeat = (repeat + 1) * (item == previous)
                 previous = item
                 # The own topic holds the post already, so there the factors count down: ~i is -1 - i.

@@ -70,6 +70,21 @@ def store(typing: Any, table: Any, row: Any, column: Any, value: Any) -> Any:
     return types.none(table, row, column, _Lanes(table.dtype)), build
 
 
+@intrinsic
+def prefetch(typing: Any, table: Any, row: Any, column: Any) -> Any:
+    """Ask the processor to fetch what `load` will soon read, which is two cache lines."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        byte, number = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [byte, number, number, number])
+        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        first = builder.bitcast(_address(context, builder, signature, arguments), byte)
+        for offset in (0, 64):
+            builder.call(fetch, [builder.gep(first, [number(offset)]), number(0), number(3), number(1)])
+
+    return types.none(table, row, column), build
+
+
 def _conversion(lanes: _Lanes) -> Any:
     @intrinsic
     def convert(typing: Any, value: Any) -> Any:
