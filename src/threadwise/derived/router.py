@@ -18,23 +18,32 @@ class _Router(Kind[LiveRouter]):
     name = "router"
 
     def fit(self, fit: Fit) -> LiveRouter:
+        model, last = TOPICS.made_in(fit).model, fit.lineage
         if kept := _kept(fit):
             fit.notes.append("Routing took in the new posts. They are too few to learn from again.")
-            return kept
-        from threadwise.routing.live.training import remembered, train_router
+            if (
+                last
+                and model.is_continued
+                and (model.topic_count, model.retired) == (last.numbers, last.retired)
+            ):
+                return kept
+        from threadwise.routing.live.training import remembered, train_router, with_new_memory
 
         assert fit.corpus is not None, "the topics are fitted first"
         # Letting go of what the router will not remember makes room for it.
-        fit.posts, fit.corpus = remembered(fit.posts, fit.corpus)
         fit.posts_with_text = fit.posts.clear()
+        fit.posts, fit.corpus = remembered(fit.posts, fit.corpus)
         turns = (fit.made.get(TURNS_TABLE.name) or TURNS_TABLE.fit(fit)).rows
-        router = train_router(with_known_answers(fit.posts, turns), TOPICS.made_in(fit).model, fit.corpus)
+        read = with_known_answers(fit.posts, turns), model, fit.corpus
+        router = with_new_memory(kept, *read) if kept else train_router(*read)
         # `--until` limits what the ranker learns from, but later posts count as any new post does.
         later = fit.posts["posted"][-1] + timedelta(milliseconds=1)
         for batch in fit.store.batches(["id", "parent_id"], since=later, size=100_000):
             threads = batch["parent_id"].fill_null(batch["id"]).unique()
             posts = in_threads(fit.store.threads(threads, [*SCHEMA, "site"]))
             _observe(router, with_known_answers(posts, judged_in_fit(fit, posts)), batch["id"].to_list(), [])
+        if kept:
+            return router
         fit.notes.append(
             "Routing uses a fixed blend of signals, until more questions have been answered."
             if router.ranker.network is None
@@ -58,11 +67,8 @@ ROUTER = _Router()
 
 
 def _kept(fit: Fit) -> LiveRouter | None:
-    """The last fit's router, if its topics' numbers still mean the same."""
-    model, last = TOPICS.made_in(fit).model, fit.lineage
-    if not (fit.caught_up and last and model.is_continued):
-        return None
-    if (model.topic_count, model.retired) != (last.numbers, last.retired):
+    """The last fit's router with the changes since, unless it is to be trained again."""
+    if fit.caught_up is None:
         return None
     router: LiveRouter = fit.caught_up(ROUTER)
     # Another fit may have ended meanwhile.

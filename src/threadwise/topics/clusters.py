@@ -93,27 +93,46 @@ def _nearest(
 
 
 def centres_of(vectors: csr_array, clusters: Clusters, count: int) -> Centres:
-    sums = np.zeros((count, vectors.shape[1]))
-    _add_rows(vectors.indptr, vectors.indices, vectors.data, clusters, sums)
-    return sums.T.astype(np.float32, order="C")
+    return Sums(vectors, count).of(clusters)
+
+
+class Sums:
+    """Between one clustering and the next, only the threads that moved are added up again."""
+
+    def __init__(self, vectors: csr_array, count: int) -> None:
+        self._rows = vectors.indptr, vectors.indices, vectors.data
+        self._sums, self._clusters = np.zeros((vectors.shape[1], count)), np.full(vectors.shape[0], -1)
+
+    def of(self, clusters: Clusters) -> Centres:
+        _move_rows(*self._rows, self._clusters, clusters, self._sums)
+        return self._sums.astype(np.float32)
 
 
 @kernel
-def _add_rows(
+def _move_rows(
     starts: NDArray[np.int32],
     columns: NDArray[np.int32],
     values: NDArray[np.float32],
-    clusters: Clusters,
+    old: Clusters,
+    new: Clusters,
     sums: NDArray[np.float64],
 ) -> None:
-    for row in range(len(clusters)):
-        for place in range(starts[row], starts[row + 1]):
-            sums[clusters[row], columns[place]] += values[place]
+    for row in range(len(new)):
+        if old[row] != new[row]:
+            for place in range(starts[row], starts[row + 1]):
+                sums[columns[place], new[row]] += values[place]
+                if old[row] >= 0:
+                    sums[columns[place], old[row]] -= values[place]
+            old[row] = new[row]
+
+
+def lengths_of(centres: Centres) -> NDArray[np.float32]:
+    return np.asarray(np.sqrt(np.einsum("ij,ij->j", centres, centres)))
 
 
 def likeness_to(vectors: csr_array, centres: Centres, clusters: Clusters) -> NDArray[np.float32]:
     """(threads, clusters) cosines. A thread is left out of its centre, or its rare words would hold it."""
-    rows, lengths = np.arange(vectors.shape[0]), np.linalg.norm(centres, axis=0).clip(1e-9)
+    rows, lengths = np.arange(vectors.shape[0]), lengths_of(centres).clip(1e-9)
     likeness: NDArray[np.float32] = vectors @ centres
     own = likeness[rows, clusters]
     likeness /= lengths
@@ -123,7 +142,7 @@ def likeness_to(vectors: csr_array, centres: Centres, clusters: Clusters) -> NDA
 
 def merging_losses(centres: Centres) -> NDArray[np.float64]:
     """What merging each pair would cost. A centre's length is the sum of its threads' likeness to it."""
-    lengths = np.linalg.norm(centres, axis=0)
+    lengths = lengths_of(centres)
     squares = lengths**2
     merged = np.sqrt(squares[:, None] + squares + 2 * centres.T @ centres)
     return np.asarray(lengths[:, None] + lengths - merged + np.diag(np.full(len(lengths), np.inf)))
@@ -137,10 +156,16 @@ def halved(vectors: csr_array, random: np.random.Generator) -> tuple[Clusters, f
 
 
 def settle(
-    vectors: csr_array, clusters: Clusters, count: int, rounds: int, random: np.random.Generator
+    vectors: csr_array,
+    clusters: Clusters,
+    count: int,
+    rounds: int,
+    random: np.random.Generator,
+    sums: Sums | None = None,
 ) -> Clusters:
+    sums = sums or Sums(vectors, count)
     for _ in range(rounds):
-        likeness = likeness_to(vectors, centres_of(vectors, clusters, count), clusters)
+        likeness = likeness_to(vectors, sums.of(clusters), clusters)
         # Only some move at once: all together, the threads of a small community just swap places.
         moves = (likeness.max(axis=1) > 0) & (random.random(len(clusters)) < 0.8)
         clusters = np.where(moves, likeness.argmax(axis=1), clusters)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from threadwise.errors import ThreadwiseError
-from threadwise.posts import IS_QUESTION, SETTLED_DAYS
+from threadwise.posts import SETTLED_DAYS
 from threadwise.text.bags import Bags, Ids, starts_of
 from threadwise.topics.continuing import Earlier, Start, continued_start, held_back
 from threadwise.topics.corpus import Corpus, score_levels
@@ -121,8 +121,7 @@ def _model(
         sweeps=sweeps,
         posts=posts.select(*POST_COLUMNS, "topic"),
         background=background,
-        phrases=title_labels(posts, vocabulary, own, labels
-        ),
+        phrases=title_labels(posts, vocabulary, own, labels),
     )
 
 

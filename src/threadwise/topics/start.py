@@ -10,9 +10,11 @@ from scipy.sparse import csr_array
 from threadwise.topics.clusters import (
     MOST_THREADS,
     Clusters,
+    Sums,
     ThreadSample,
     centres_of,
     halved,
+    lengths_of,
     merging_losses,
     settle,
 )
@@ -38,23 +40,24 @@ def clustered_topics(corpus: Corpus, topics: int, random: np.random.Generator) -
 
 def _cluster(vectors: csr_array, topics: int, random: np.random.Generator) -> Clusters:
     """K-means cannot undo one subject in two clusters beside two subjects in one, so try that directly."""
-    clusters = settle(vectors, random.permutation(vectors.shape[0]) % topics, topics, 20, random)
+    sums, split_sums = Sums(vectors, topics), Sums(vectors, topics + 1)
+    clusters = settle(vectors, random.permutation(vectors.shape[0]) % topics, topics, 20, random, sums)
     refused: set[int] = set()
     for _ in range(_REPAIRS if topics > 2 else 0):
-        lengths = np.linalg.norm(centres_of(vectors, clusters, topics), axis=0)
+        lengths = lengths_of(sums.of(clusters))
         loosest_first = np.argsort(lengths - np.bincount(clusters, minlength=topics))
         if not (untried := [topic for topic in loosest_first if topic not in refused]):
             break
         split, members = clusters.copy(), np.flatnonzero(clusters == untried[0])
         halves, gain = halved(vectors[members], random)
         split[members[halves == 1]] = topics
-        losses = merging_losses(centres_of(vectors, split, topics + 1))
+        losses = merging_losses(split_sums.of(split))
         losses[untried[0], topics] = losses[topics, untried[0]] = np.inf
         if gain > losses.min():
             kept, freed = sorted(np.unravel_index(losses.argmin(), losses.shape))
             split[split == freed] = kept
             split[split == topics] = freed
-            clusters = settle(vectors, split, topics, 2, random)
+            clusters = settle(vectors, split, topics, 2, random, sums)
             refused -= {kept, freed}
         else:
             refused.add(untried[0])
