@@ -22,6 +22,8 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 Columns = dict[str, NDArray[Any]]
 # What may change about a post without changing its place or its subject.
 _MARKS = ("score", "accepted", "weight")
+# A post is listed under its question's terms, its own words, its asker, its author and its thread.
+_MOST_ENTRIES, _INDEXED_AT_ONCE = TAGS.stop + WORDS.stop + 3, 5_000
 
 
 def with_room(rows: int) -> int:
@@ -206,7 +208,7 @@ class History:
         user, thread = self.user[start:], self.thread[start:]
         self.helps[start:] = (user != NOBODY) & (user != self.user[thread])
         self._mark_answers(start)
-        self.postings.add(self._entries(np.arange(start, len(self))))
+        self.postings.add(self._entries_from(start))
 
     def _mark_answers(self, start: int) -> None:
         new = start + np.flatnonzero(self.helps[start:])
@@ -216,6 +218,15 @@ class History:
         firsts = rows[np.unique(pairs, return_index=True)[1]]
         self.answers[start:] = False
         self.answers[firsts[firsts >= start]] = True
+
+    def _entries_from(self, start: int) -> NDArray[np.int64]:
+        """A part at a time, into room for the most that they could be. What is not filled takes no memory."""
+        room, size = np.empty((len(self) - start) * _MOST_ENTRIES, np.int64), 0
+        for first in range(start, len(self), _INDEXED_AT_ONCE):
+            part = self._entries(np.arange(first, min(first + _INDEXED_AT_ONCE, len(self))))
+            room[size : size + len(part)] = part
+            size += len(part)
+        return room[:size]
 
     def _entries(self, rows: Ids) -> NDArray[np.int64]:
         is_question = self.thread[rows] == rows

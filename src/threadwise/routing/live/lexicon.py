@@ -7,11 +7,12 @@ from typing import Any
 from zlib import crc32
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from threadwise.routing.live.postings import FULL_WEIGHT
 from threadwise.state import State
-from threadwise.text.bags import Bags, Ids
+from threadwise.text.bags import Bags, Ids, starts_of
 from threadwise.text.markup import own_text
 from threadwise.text.vocabulary import Vocabulary
 from threadwise.topics.corpus import Corpus
@@ -28,6 +29,8 @@ FIRST_NEW_TERM = 1 << 22
 _TITLE_REPEATS = 5
 _TAG_EMPHASIS = 0.7
 _MOST_QUESTIONS_FOR_AXES = 30_000
+# The axes of so many posts' terms fit in the processor's cache.
+_DIRECTED_AT_ONCE = 48
 
 
 def unpack(terms: Terms) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
@@ -51,7 +54,8 @@ class Lexicon:
         """Without axes, which `with_axes` learns from the terms that this gives."""
         asked = corpus.tags.take(np.flatnonzero(corpus.posts["parent_id"].is_null()))
         texts = np.count_nonzero(corpus.words.lengths)
-        word_spread = np.bincount(corpus.words.distinct()[0].items, minlength=len(model.encoder.vocabulary))
+        size = len(model.encoder.vocabulary)
+        word_spread = sum((run.distinct()[0].uses(size) for run in corpus.words.runs()), np.zeros(size))
         tag_spread = np.bincount(asked.items, minlength=len(model.encoder.tags))
         words = np.log((texts + 2) / (word_spread + 1))
         rarity = np.r_[words, np.log1p(len(asked) / (tag_spread + 1)), np.median(words) if texts else 1]
@@ -77,8 +81,10 @@ class Lexicon:
         whole = Bags(both.starts[: len(titles) + 1], both.items[:middle])
         return whole, Bags(both.starts[len(titles) :] - middle, both.items[middle:])
 
-    def title_words(self, titles: Sequence[str | None]) -> Bags:
-        return self._vocabulary.encode(title or "" for title in titles)
+    def title_words(self, titles: pl.Series) -> Bags:
+        """Most posts are replies, and have none."""
+        titled = self._vocabulary.encode(titles.drop_nulls())
+        return Bags(titled.starts[starts_of(titles.is_not_null().to_numpy())], titled.items)
 
     def tags(self, names: Sequence[Iterable[str | None]]) -> Bags:
         """Numbered as the topic model's tags are, or from `FIRST_NEW_TERM`."""
@@ -105,7 +111,10 @@ class Lexicon:
     def directions(self, terms: Terms) -> NDArray[np.float32]:
         """(posts, DIRECTIONS) unit vectors; zero for a post with no term that the fit knew."""
         known, weights = self._weighted(terms)
-        sums = (weights[:, None, :] @ self.axes.take(known, axis=0))[:, 0]
+        sums = np.empty((len(terms), DIRECTIONS), np.float32)
+        for start in range(0, len(terms), _DIRECTED_AT_ONCE):
+            some = slice(start, start + _DIRECTED_AT_ONCE)
+            np.matmul(weights[some, None], self.axes.take(known[some], axis=0), out=sums[some, None])
         sums -= self.centre * sums.any(axis=1, keepdims=True)
         return np.asarray(sums / np.sqrt((sums * sums).sum(axis=1, keepdims=True) + 1e-12))
 

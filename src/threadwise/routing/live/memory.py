@@ -1,6 +1,7 @@
 """What the router knows of a community: its history, and each user's habits and record up to a moment."""
 
 from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from threadwise.posts import SETTLED_DAYS
-from threadwise.routing.live.history import DAY_MS, NOBODY, Batch, History
+from threadwise.routing.live.history import DAY_MS, NOBODY, Batch, Columns, History
 from threadwise.routing.live.lexicon import DIRECTIONS, Lexicon, Terms, without_new
 from threadwise.routing.live.tallies import Floats, Measure, Tallies
 from threadwise.routing.protocol import Question
@@ -17,7 +18,7 @@ from threadwise.text.bags import Bags, Ids
 from threadwise.topics.corpus import Corpus
 from threadwise.topics.model import TopicModel
 
-_ENCODED_AT_ONCE = 50_000
+_READ_AT_ONCE, _READERS = 5_000, 2
 _VISIT_GAP_DAYS = 0.3
 _FRESH_DAYS = 2
 # A question younger than this many days is ranked as a new one.
@@ -66,15 +67,10 @@ class Memory:
     @classmethod
     def learn(cls, posts: pl.DataFrame, model: TopicModel, corpus: Corpus, daily: bool) -> "Memory":
         lexicon, history = Lexicon.learn(model, corpus), History.empty()
-        for start in range(0, len(corpus), _ENCODED_AT_ONCE):
-            rows = np.arange(start, min(start + _ENCODED_AT_ONCE, len(corpus)))
-            part = posts.slice(start, len(rows))
-            bags = (
-                corpus.words.take(rows),
-                lexicon.title_words(part["title"].to_list()),
-                corpus.tags.take(rows),
-            )
-            history.update(_encode(lexicon, history, part, *bags))
+        # All in one update, or the index would be merged again for each part.
+        history.update(_batch(history, posts, _all_subjects(lexicon, posts, corpus)))
+        # As saved, the ids take a small part of the room.
+        history = History.from_state(history.to_state())
         questions = history.terms[history.thread == np.arange(len(history))]
         return cls(lexicon.with_axes(questions), history, daily)
 
@@ -82,9 +78,8 @@ class Memory:
         words, titled = self.lexicon.words(posts["title"].to_list(), posts["body"].to_list())
         labels = zip(posts["tags"].to_list(), posts["category"].to_list(), strict=True)
         tags = self.lexicon.tags([(*names, category) for names, category in labels])
-        first, users = self.history.update(
-            _encode(self.lexicon, self.history, posts, words, titled, tags), gone
-        )
+        subjects = _subjects(self.lexicon, (posts["id"] == posts["thread"]).to_numpy(), words, titled, tags)
+        first, users = self.history.update(_batch(self.history, posts, subjects), gone)
         if len(users):
             self.habits.recount(users, first)
             self.record.recount(users, first)
@@ -203,30 +198,53 @@ def _one_of(choices: int, chosen: NDArray[Any]) -> NDArray[np.bool_]:
     return np.asarray(chosen[:, None] == np.arange(choices))
 
 
-def _encode(
-    lexicon: Lexicon, history: History, posts: pl.DataFrame, words: Bags, titled: Bags, tags: Bags
-) -> Batch:
-    """Columns go through lists, which for the few posts of a live update is quicker than expressions."""
-    ids, threads = posts["id"].to_list(), posts["thread"].to_list()
-    asked = np.flatnonzero([post == thread for post, thread in zip(ids, threads, strict=True)])
-    topics = np.zeros(len(ids), np.int16)
+def _all_subjects(lexicon: Lexicon, posts: pl.DataFrame, corpus: Corpus) -> Columns:
+    bags = corpus.words, lexicon.title_words(posts["title"]), corpus.tags
+    is_question = (posts["id"] == posts["thread"]).to_numpy()
+
+    def read(rows: Ids) -> Columns:
+        return _subjects(lexicon, is_question[rows], *(some.take(rows) for some in bags))
+
+    subjects = {
+        name: np.empty((len(corpus), *none.shape[1:]), none.dtype)
+        for name, none in read(np.arange(0)).items()
+    }
+    parts = np.array_split(np.arange(len(corpus)), len(corpus) // _READ_AT_ONCE + 1)
+    with ThreadPoolExecutor(_READERS) as pool:
+        for rows, part in zip(parts, pool.map(read, parts), strict=True):
+            for name, column in part.items():
+                subjects[name][rows] = column
+    return subjects
+
+
+def _subjects(
+    lexicon: Lexicon, is_question: NDArray[np.bool_], words: Bags, titled: Bags, tags: Bags
+) -> Columns:
+    """The columns of `History` that come from the posts' text."""
+    asked, topics = np.flatnonzero(is_question), np.zeros(len(words), np.int16)
     if len(asked):
         topics[asked] = lexicon.topics(words.take(asked), tags.take(asked)).argmax(axis=1)
-    # Unless the posts say which of them `answers` its question, every reply does.
-    weights = posts["answers"].to_list() if "answers" in posts.columns else [None] * len(ids)
-    columns = {
+    return {
         # Of a body, only the words that the fit knew count, since a fit is given no others.
         "checksum": _checksums(without_new(words), titled, tags),
+        "length": np.log1p(words.lengths),
+        "topic": topics,
+        "terms": lexicon.terms(words, titled, tags),
+    }
+
+
+def _batch(history: History, posts: pl.DataFrame, subjects: Columns) -> Batch:
+    """Columns go through lists, which for the few posts of a live update is quicker than expressions."""
+    # Unless the posts say which of them `answers` its question, every reply does.
+    weights = posts["answers"].to_list() if "answers" in posts.columns else [None] * posts.height
+    columns = {
         "time": posts["posted"].to_physical().to_numpy() / DAY_MS,
         "user": history.numbered(posts["author"].to_list()),
         "score": np.array([score or 0 for score in posts["score"].to_list()]).clip(-(2**30), 2**30),
         "accepted": np.array(posts["accepted"].to_list(), np.bool_),
         "weight": np.array([1 if weight is None else weight for weight in weights], np.float32),
-        "length": np.log1p(words.lengths),
-        "topic": topics,
-        "terms": lexicon.terms(words, titled, tags),
     }
-    return Batch(ids, threads, columns)
+    return Batch(posts["id"].to_list(), posts["thread"].to_list(), columns | subjects)
 
 
 def _checksums(*parts: Bags) -> NDArray[np.uint32]:

@@ -109,6 +109,7 @@ def _keys(field: IntEnum, ids: Ids) -> NDArray[np.int64]:
 
 
 def _merged(runs: list[NDArray[np.int64]]) -> NDArray[np.int64]:
+    runs = [run for run in runs if len(run)] or runs[:1]
     if len(runs) == 1:
         return runs[0]
     whole = np.concatenate(runs)

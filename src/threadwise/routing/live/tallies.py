@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -39,13 +40,17 @@ class Tallies:
         self._measures = measures
         self._measure = measure
         self._columns: dict[str, slice] = {}
-        half_lives: list[float] = []
+        width = 0
         for name, one in measures.items():
-            start = len(half_lives)
-            half_lives += np.repeat(one.half_lives, one.width).tolist()
-            self._columns[name] = slice(start, len(half_lives))
-        self._rates = (-np.log(2) / half_lives).astype(np.float32)
-        self._sums = np.zeros((0, len(half_lives)), np.float32)
+            self._columns[name] = slice(width, width := width + len(one.half_lives) * one.width)
+        # Runs of columns, each with its measures' width and their rates of fading.
+        self._runs: list[tuple[slice, int, Floats]] = []
+        for each, names in groupby(measures, lambda name: measures[name].width):
+            run = list(names)
+            rates = -np.log(2) / np.concatenate([measures[name].half_lives for name in run])
+            columns = slice(self._columns[run[0]].start, self._columns[run[-1]].stop)
+            self._runs.append((columns, each, rates.astype(np.float32)))
+        self._sums = np.zeros((0, width), np.float32)
         self.last_post = np.zeros(0)
         self.counted = 0
         # Measuring costs little more for a block of rows than for one, and a replay takes a few at a time.
@@ -89,7 +94,7 @@ class Tallies:
             places = places[has_posted]
             sums[has_posted], last_post[has_posted] = later_sums[places - 1], times[places - 1]
         sums[users == NOBODY], last_post[users == NOBODY] = 0, -np.inf
-        sums *= self._fade(now[:, None] - last_post)
+        self._fade(sums, now[:, None] - last_post)
         return {name: sums[..., columns] for name, columns in self._columns.items()}, last_post
 
     def has_any(self, users: Ids, name: str) -> NDArray[np.bool_]:
@@ -103,8 +108,13 @@ class Tallies:
     def restore(self, state: State) -> None:
         self._sums, self.last_post, self.counted = state["sums"], state["last_post"], state["counted"]
 
-    def _fade(self, days: NDArray[np.float64]) -> Floats:
-        return faded(days.astype(np.float32)[..., None] * self._rates)
+    def _fade(self, sums: Floats, days: Floats) -> Floats:
+        """In place, each row of `sums` by its `days`."""
+        days = days.astype(np.float32)[..., None]
+        for columns, width, rates in self._runs:
+            cells = sums[..., columns].reshape(*sums.shape[:-1], len(rates), width, copy=False)
+            cells *= faded(days * rates)[..., None]
+        return sums
 
     def _running(self, users: Ids, end: int) -> tuple[Ids, Floats, Floats]:
         """These users' sums just after each of their posts from `counted` to `end`, and its time.
@@ -117,7 +127,8 @@ class Tallies:
         authors, rows = keys >> 32, keys & 0xFFFFFFFF
         sums, times = self._values_until(end)[rows - self.counted], self._history.time[rows]
         is_first = np.diff(authors, prepend=NOBODY, append=NOBODY) != 0
-        fades = self._fade(times - np.where(is_first[:-1], self.last_post[authors], np.roll(times, 1)))
+        gaps = times - np.where(is_first[:-1], self.last_post[authors], np.roll(times, 1))
+        fades = self._fade(np.ones_like(sums), gaps)
         # Everyone's first post, then everyone's second, and so on.
         places = np.flatnonzero(is_first[:-1])
         before = self._sums[authors[places]]
@@ -139,7 +150,7 @@ class Tallies:
         return values[self.counted - start : end - start]
 
     def _values(self, rows: Ids) -> Floats:
-        values = np.empty((len(rows), len(self._rates)), np.float32)
+        values = np.empty((len(rows), self._sums.shape[1]), np.float32)
         for name, measured in self._measure(rows).items():
             one = self._measures[name]
             cells = values[:, self._columns[name]].reshape(len(rows), -1, one.width, copy=False)
@@ -156,8 +167,8 @@ class Tallies:
         each = users[starts]
         before = self.last_post[each]
         self.last_post[each] = np.maximum.reduceat(times, starts)
-        added = np.add.reduceat(values[order] * self._fade(self.last_post[users] - times), starts)
-        self._sums[each] = self._sums[each] * self._fade(self.last_post[each] - before) + added
+        added = np.add.reduceat(self._fade(values[order], self.last_post[users] - times), starts)
+        self._sums[each] = self._fade(self._sums[each], self.last_post[each] - before) + added
 
     def _make_room(self) -> None:
         users = len(self._history.users)

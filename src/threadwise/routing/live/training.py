@@ -30,7 +30,7 @@ from threadwise.topics.model import TopicModel
 # The router remembers the newest threads up to this many posts, which bounds its memory and its file.
 MOST_POSTS = 1_000_000
 # The ranker learns from a third of the answered questions, within these bounds: more add little.
-_USUAL_QUESTIONS, _MOST_QUESTIONS = 4_000, 8_000
+_USUAL_QUESTIONS, _MOST_QUESTIONS = 3_000, 8_000
 
 
 def train_router(posts: pl.DataFrame, model: TopicModel, corpus: Corpus) -> LiveRouter:

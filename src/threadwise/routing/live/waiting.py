@@ -27,7 +27,7 @@ _DELAYS = (0.25, 1, 5)
 _WAITS = (0.1, 0.35, 1, 2.6, 7.3)
 # A correction has little to learn, so it gets a part of as many examples as taught what it corrects.
 _PART, _USUAL_EXAMPLES = 0.25, 300
-_MOST_QUESTIONS = 30_000
+_MOST_QUESTIONS = 10_000
 
 
 @dataclass(frozen=True)
