@@ -23,7 +23,9 @@ def measure(*command: object) -> Cost:
     """The wall time and peak resident memory of a command, which must succeed."""
     with tempfile.TemporaryFile() as messages:
         started = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=messages)
+        process = subprocess.Popen(
+            list(map(str, command)), stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=messages
+        )
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - started
         process.returncode = os.waitstatus_to_exitcode(status)

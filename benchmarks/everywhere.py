@@ -1,11 +1,14 @@
 """Every feature through Python, the command line and HTTP, on real communities and on odd shapes.
 
-uv run python benchmarks/everywhere.py [small large long-thread busy-user many-tags many-topics]
+uv run python benchmarks/everywhere.py [INPUT ...] [--only PART_OR_FEATURE ...]
 
-Python and HTTP give the first call, then the median of later ones. The command line starts cold.
+The inputs are small and large or, if named, long-thread, busy-user, many-tags and many-topics. The parts are
+reading, changing and evaluating. The command line goes first and starts cold, so it also builds whatever is
+saved on first use. Python and HTTP give their first call, then the median of later ones.
 """
 
-import sys
+import argparse
+import shutil
 import tempfile
 import time
 from pathlib import Path
@@ -14,12 +17,14 @@ from statistics import median
 import httpx2
 import polars as pl
 from commands import THREADWISE, measure, serving
+from features import PARTS, Feature, missing
 from large_dump import spelled, write_dump
 from real_data import DATA, community_file
 
 from threadwise import Community
 from threadwise.posts import IS_QUESTION
 from threadwise.sources.recognise import read_posts
+from threadwise.web.access import Secrets
 
 ROW = pl.int_range(pl.len())
 # Each is a change to 40,000 synthetic posts, and the options of its fit.
@@ -54,77 +59,86 @@ REAL = {
 }
 
 
-def features(community: Community, scratch: Path) -> dict:
-    """Each as a call, a command and an address, on the community's busiest user and longest thread."""
-    posts = community.store.posts(["id", "parent_id", "author", "title"])
-    user, thread = (posts[name].drop_nulls().mode().min() for name in ("author", "parent_id"))
-    text, out, report = posts["title"].drop_nulls()[-1], scratch / "out.parquet", scratch / "report.html"
-    return {
-        "status": (lambda c: c.status(), ["status"], "/api/status"),
-        "topics": (lambda c: c.topics(), ["topics"], "/api/topics"),
-        "one topic": (lambda c: c.topic(1), ["topics", 1], "/api/topics/1"),
-        "trends": (lambda c: c.trends(), ["trends"], "/api/trends"),
-        "user": (lambda c: c.user(user), ["user", user], f"/api/users/{user}"),
-        "route": (lambda c: c.route(text), ["route", text], httpx2.URL("/api/route", params={"text": text})),
-        "route ttea-act": (
-            lambda c: c.route(text, method="ttea-act"),
-            ["route", text, "--method", "ttea-act"],
-            None,
-        ),
-        "experts": (lambda c: c.experts(topic=1), ["experts", "--topic", 1], "/api/experts?topic=1"),
-        "sort": (lambda c: c.sort(thread), ["sort", thread], f"/api/sort?thread={thread}"),
-        "queue": (lambda c: c.queue(), ["queue"], "/api/queue"),
-        "roster": (lambda c: c.roster(), ["roster", "--format", "json"], "/api/roster"),
-        "proposals": (lambda c: c.roster_proposals(), ["roster", "--propose"], "/api/proposals"),
-        "impact": (lambda c: c.impact(), ["impact"], "/api/impact"),
-        "notify": (lambda c: c.notify(), ["notify"], None),
-        "health": (lambda c: c.health(), ["health"], "/api/health"),
-        "unmarked": (lambda c: c.unmarked_solutions(20), ["unmarked"], "/threads/solved"),
-        "export": (lambda c: c.export(out), ["export", out], None),
-        "report": (None, ["report", report], None),
-        "overview page": (None, None, "/"),
-    }
-
-
 def milliseconds(call, *arguments) -> float:
     started = time.perf_counter()
     call(*arguments)
     return 1000 * (time.perf_counter() - started)
 
 
-def first_and_later(call, *arguments) -> str:
-    first, *later = (milliseconds(call, *arguments) for _ in range(4))
-    return f"{first:9,.0f}{median(later):9,.1f}"
+def first_and_later(once: bool, call, *arguments) -> str:
+    first, *later = (milliseconds(call, *arguments) for _ in range(1 if once else 3))
+    return f"{first:9,.0f}" + (f"{median(later):9,.1f}" if later else "")
 
 
-def run(name: str, scratch: Path) -> None:
+def cold(command: list, folder: Path) -> str:
+    named = [] if "-C" in command or command[0] == "extract" else ["-C", folder]
+    return f"{measure(THREADWISE, *command, *named).seconds * 1000:,.0f}"
+
+
+def show(name: str, python: str = "", command: str = "", http: str = "") -> None:
+    print(f"  {name:20}{command:>14}  {python:18}{http}", flush=True)
+
+
+def time_feature(name: str, feature: Feature, folder: Path, client: httpx2.Client) -> None:
+    def send() -> None:
+        request = feature.request
+        method, address, body = request() if callable(request) else ("GET", request, None)
+        client.request(method, address, json=body).raise_for_status()
+
+    command = feature.command() if callable(feature.command) else feature.command
+    show(
+        name,
+        command=cold(command, folder) if command else "",
+        python=first_and_later(feature.once, feature.call, Community(folder)),
+        http=first_and_later(feature.once, send) if feature.request else "",
+    )
+
+
+def prepare(name: str, scratch: Path) -> Path:
+    """Import and fit on the command line, and import and refit in Python."""
     if name in REAL:
         source, options = REAL[name](), {}
     else:
         reshape, options = SHAPES[name]
         reshape(read_posts(write_dump(40_000, scratch))).write_parquet(source := scratch / "posts.parquet")
     folder = scratch / "community"
-    print(f"{name:18}{'Python':>18}{'command line':>14}{'HTTP':>18}  (ms)")
     flags = [part for option, value in options.items() for part in (f"--{option}", value)]
-    for command in (["import", source], ["fit", *flags]):
-        print(
-            f"  {command[0]:34}{measure(THREADWISE, *command, '-C', folder).seconds * 1000:14,.0f}",
-            flush=True,
-        )
-    rows = {}
-    for feature, (call, command, _) in (wanted := features(Community(folder), scratch)).items():
-        cold = f"{measure(THREADWISE, *command, '-C', folder).seconds * 1000:,.0f}" if command else ""
-        rows[feature] = f"{first_and_later(call, Community(folder)) if call else '':18}{cold:>14}"
-    with serving(folder) as url, httpx2.Client(base_url=url, timeout=300, trust_env=False) as client:
-        for feature, (_, _, address) in wanted.items():
-            http = (
-                first_and_later(lambda address: client.get(address).raise_for_status(), address)
-                if address
-                else ""
-            )
-            print(f"  {feature:16}{rows[feature]}{http}", flush=True)
+    importing = first_and_later(True, Community(scratch / "imported").import_, source)
+    show("import", importing, cold(["import", source], folder))
+    show("fit", command=cold(["fit", *flags], folder))
+    show("refit", first_and_later(True, (community := Community(folder)).refit))
+    community.store.close()
+    return folder
 
 
-for name in sys.argv[1:] or [*REAL, *SHAPES]:
-    with tempfile.TemporaryDirectory() as scratch:
-        run(name, Path(scratch))
+def run(name: str, only: list[str], scratch: Path) -> None:
+    print(f"{name:22}{'command line':>14}{'Python':>20}{'HTTP':>18}  (ms)")
+    folder, names = prepare(name, scratch), set()
+    # The server has a copy, so that neither its background work nor its saved results count for the others.
+    served, started = shutil.copytree(folder, scratch / "served"), time.perf_counter()
+    with serving(served) as url:
+        headers = {"Origin": url, "Authorization": f"Bearer {Secrets.from_environment().token}"}
+        with httpx2.Client(base_url=url, headers=headers, timeout=300, trust_env=False) as client:
+            client.get("/api/status").raise_for_status()
+            show("serve", command=f"{1000 * (time.perf_counter() - started):,.0f}")
+            for part, features_of in PARTS.items():
+                for feature, ways in features_of(Community(folder), scratch).items():
+                    names.add(feature)
+                    if not only or {part, feature} & {*only}:
+                        time_feature(feature, ways, folder, client)
+    if lacking := missing(names) | {*only} - names - {*PARTS}:
+        raise SystemExit(f"There is no feature for: {', '.join(sorted(lacking))}.")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("inputs", nargs="*", default=[*REAL], metavar="INPUT")
+    parser.add_argument("--only", nargs="+", default=[], metavar="PART_OR_FEATURE")
+    options = parser.parse_args()
+    for name in options.inputs:
+        with tempfile.TemporaryDirectory() as scratch:
+            run(name, options.only, Path(scratch))
+
+
+if __name__ == "__main__":
+    main()

@@ -56,7 +56,7 @@ def use(community, kind):
         courses = kind.posted_in(derived, community.now() - timedelta(200), community.now())
         return plain({"threads": courses.threads, "answers": courses.answers.sort("post")})
     if kind is ROUTED:
-        return plain(community.queue(1_000, at=community.now()).questions["id", "mention"])
+        return plain(community.queue(45, at=community.now()).questions["id", "mention"])
     value = derived.get(kind)
     if kind is CENSUS:
         tables = {"posts": value.posts.all(), "users": value.users.all(), "tags": value.tags}

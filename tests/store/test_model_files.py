@@ -1,10 +1,12 @@
+import os
+
 import numpy as np
 import polars as pl
 import pytest
 
 from threadwise.errors import NotFittedError
 from threadwise.store import model_files
-from threadwise.store.model_files import read_model, write_model
+from threadwise.store.model_files import is_intact, read_model, write_model
 
 
 @pytest.fixture
@@ -37,6 +39,22 @@ def test_a_truncated_or_altered_file_is_called_damaged(path, damage):
     content = path.read_bytes()
     path.write_bytes(content[:-9] + damage(content[-9:]))
     with pytest.raises(NotFittedError, match=r"damaged .* Run `Community\.fit`"):
+        read_model(path)
+
+
+def test_a_large_file_is_checked_only_if_it_was_touched(path, monkeypatch):
+    monkeypatch.setattr(model_files, "LARGE_BYTES", 0)
+    content, sealed = path.read_bytes(), path.stat().st_mtime
+    read_model(path).state["inner"]["table"][:] = 9
+    assert path.read_bytes() == content
+    path.write_bytes(content)
+    assert path.stat().st_mtime != sealed and is_intact(path) and path.stat().st_mtime == sealed
+    path.write_bytes(content[:-1] + bytes([content[-1] ^ 1]))
+    assert not is_intact(path)
+    # As a failing disk would leave it.
+    os.utime(path, (sealed, sealed))
+    assert is_intact(path) and not is_intact(path, thorough=True)
+    with pytest.raises(NotFittedError, match="damaged"):
         read_model(path)
 
 

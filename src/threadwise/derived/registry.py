@@ -135,9 +135,13 @@ class Registry:
 
     def erase(self) -> None:
         """After the store has erased a user or been restored, leave nothing that was derived before."""
+        self.release()
+        self._sweep(is_erasing=True)
+
+    def release(self) -> None:
+        """Let go of all that is in memory. What was saved is read again when it is next used."""
         self._held.clear()
         self._memo = Memo()
-        self._sweep(is_erasing=True)
 
     @property
     def _generation(self) -> Generation:

@@ -135,15 +135,16 @@ class Examination:
         is_active = pl.col("questions") + pl.col("answers") > 0
         return {by: table if by == "all" else table.filter(is_active) for by, table in tables.items()}
 
-    def widens(self, groupings: Sequence[str], days: int) -> bool:
-        """Whether `vitals` would give any group a window of more than `days`."""
+    def widens(self, groupings: Sequence[str], days: int, beyond: int) -> bool:
+        """Whether `vitals` would give any group a window of more days than `beyond`."""
         periods = [Period.ending(self.now, width) for width in self._widths(days)]
+        last = widths(days).index(beyond)
         active = (
             self.questions.filter(periods[-1].holds("asked")),
             self.answers.filter(periods[-1].holds("posted")),
         )
         for by in groupings:
-            thin = self._widened(by, periods[:2]).filter(pl.col("window") > 0)[by]
+            thin = self._widened(by, periods[: last + 2]).filter(pl.col("window") > last)[by]
             if len(thin) and (by == "all" or any(rows[by].is_in(thin.implode()).any() for rows in active)):
                 return True
         return False

@@ -9,10 +9,11 @@ import polars as pl
 
 from threadwise.audience import worded
 from threadwise.derived.census import CENSUS
+from threadwise.derived.questions import QUESTIONS
 from threadwise.derived.registry import Registry
 from threadwise.insights import people
 from threadwise.insights.census import users_of
-from threadwise.insights.health import Vitals, one_group, widths
+from threadwise.insights.health import Examination, Vitals, one_group, widths
 from threadwise.insights.long_run import LongRun
 from threadwise.posts import IS_QUESTION, TimeLike
 from threadwise.present.findings import FINDINGS, health_notes
@@ -20,7 +21,7 @@ from threadwise.services.activity import Activities
 from threadwise.services.categories import Categories
 from threadwise.services.clock import Clock
 from threadwise.services.labels import Labels
-from threadwise.services.long_run import LongRuns
+from threadwise.services.long_run import MOST_THREADS, LongRuns
 from threadwise.store.database import Store
 
 _GROUPINGS = "all", "category", "topic"
@@ -71,11 +72,7 @@ class HealthReports:
 
     def _examine(self, now: datetime, days: int, left_out: tuple[str, ...]) -> Callable[[LongRun], Health]:
         """The report but for its long run, which every window shares and the roster bears on."""
-        # A busy community widens no window, and is spared reading years of threads.
-        exam = self.activities.examination(now, days + people.baseline_days(days))
-        if exam.widens(_GROUPINGS, days):
-            widest = widths(days)[-1]
-            exam = self.activities.examination(now, widest + people.baseline_days(widest))
+        exam = self._wide_enough(now, days, left_out)
         tables = {by: table.with_columns(FINDINGS) for by, table in exam.vitals(_GROUPINGS, days).items()}
         overall = one_group(tables["all"])
         users = people.answerers(exam.answers, exam.oldest, now, overall.days)
@@ -96,6 +93,22 @@ class HealthReports:
         top_name = self.store.users.names([top]).get(top) if (top := overall.top_user) else None
         groups = with_users("category"), with_users("topic")
         return partial(Health, now, exam.wait_unit, overall, top_name, *groups, fading, rising, notes)
+
+    def _wide_enough(self, now: datetime, days: int, left_out: tuple[str, ...]) -> Examination:
+        """A busy community widens no window, or not far, and is spared reading years of threads."""
+        *narrower, widest = widths(days)
+        is_large = self.derived.get(QUESTIONS).height > MOST_THREADS
+        for width in narrower if is_large else narrower[:1]:
+            exam = self.activities.examination(now, width + people.baseline_days(width))
+            if not exam.widens(_GROUPINGS, days, width) and (width == days or self._has_all(exam, left_out)):
+                return exam
+        return self.activities.examination(now, widest + people.baseline_days(widest))
+
+    def _has_all(self, exam: Examination, left_out: tuple[str, ...]) -> bool:
+        """Once any window widens, a group is listed even if it has been silent for most of a year."""
+        categories = {*self.categories.question_categories()["category"]} - {*left_out}
+        groups = {"category": categories, "topic": {*self.labels.topic_labels()}}
+        return all(known <= {*exam.questions[by].unique()} for by, known in groups.items())
 
     def _seen(self, users: pl.Series, now: datetime) -> pl.DataFrame:
         """When each `user` was `first_seen`, and `last_seen` by `now`."""

@@ -1,8 +1,12 @@
 """Working out, as a large community's fit ends, what its daily commands would otherwise wait for."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
+from threadwise.derived.census import CENSUS
+from threadwise.derived.question_topics import QUESTION_TOPICS
+from threadwise.derived.questions import QUESTIONS, UNACCEPTED
 from threadwise.derived.registry import Registry
 from threadwise.errors import ThreadwiseError
 from threadwise.services.health import HealthReports
@@ -22,13 +26,19 @@ class Preparing:
     reviews: Reviews
 
     def prepare(self) -> None:
-        """Each verb leaves what it needed in the registry, which saves it."""
-        verbs = (
+        """Each step leaves what it worked out in the registry, which saves it."""
+        derived = self.derived
+        steps: list[Callable[[], object]] = [
+            lambda: derived.get(CENSUS),
+            lambda: list(map(derived.get, (QUESTIONS, UNACCEPTED))),
+            lambda: derived.get(QUESTION_TOPICS),
             self.reports.health,
             self.queues.queue,
             lambda: self.reviews.unmarked_solutions(_UNMARKED_SHOWN),
-        )
-        for verb in verbs:
+        ]
+        for step in steps:
             # The fit stands, and the command will say what is wrong.
             with suppress(ThreadwiseError):
-                self.derived.read(verb)
+                derived.read(step)
+            # Together the steps would need more memory than the fit did.
+            derived.release()

@@ -33,9 +33,8 @@ class Decisions:
 
     def labelled_answers(self) -> dict[str, str]:
         """The replies that were labelled as answers here, each with its thread."""
-        query = (
-            "SELECT id, parent_id FROM labels JOIN posts USING (id) WHERE labels.is_answer ORDER BY created"
-        )
+        query = """SELECT id, parent_id FROM labels CROSS JOIN posts USING (id)
+            WHERE labels.is_answer ORDER BY created"""
         return dict(self._database.rows(query))
 
     def review(self, kind: str, thread: str, state: str | None) -> None:

@@ -19,6 +19,9 @@ class Users:
             self._database.rows(f"SELECT author, name FROM names WHERE author {AMONG}", as_json(users))
         )
 
+    def has_names(self) -> bool:
+        return bool(self._database.value("SELECT 1 FROM names LIMIT 1"))
+
     def handles(self, users: Iterable[str]) -> dict[str, str]:
         """What each is mentioned by: their username where the site has those, and otherwise their name."""
         users = list(users)
