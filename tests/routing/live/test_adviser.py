@@ -218,6 +218,13 @@ def test_a_young_community_gets_the_fixed_blend_and_says_so():
     assert all(0 < one.chance < 1 for one in advice.suggestions)
 
 
+def test_where_no_answer_was_rated_above_another_the_best_are_said_to_be_a_guess(planted):
+    unrated = adviser_of(in_threads(planted_posts().with_columns(score=pl.lit(0, pl.Int64))), topics=4)
+    question = Question(SPLIT, topic_words(0)[0])
+    assert unrated.advise(question, goal="best").caveats == [Caveat.fixed_blend]
+    assert unrated.advise(question).caveats == planted.advise(question, goal="best").caveats == []
+
+
 def test_nobody_is_suggested_who_has_only_asked():
     adviser = adviser_of(threads([(None, 0, None)] * 3))
     assert adviser.advise(Question(START, "radiator")).suggestions == adviser.experts() == []

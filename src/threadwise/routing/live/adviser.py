@@ -11,6 +11,7 @@ from threadwise.routing.live.experts import Records, records_among
 from threadwise.routing.live.history import NOBODY, from_days, to_days
 from threadwise.routing.live.matching import Matching
 from threadwise.routing.live.postings import Field
+from threadwise.routing.live.quality import FEWEST_PAIRS
 from threadwise.routing.live.reasons import last_posted, reasons_for, record_facts
 from threadwise.routing.live.reply_odds import reply_chance
 from threadwise.routing.live.router import LiveRouter
@@ -102,7 +103,7 @@ class Adviser:
                 for row, likeness, rows in (similar_questions(matching, similar, own_row) if similar else [])
             ]
             anyone = reply_chance(matching, self.router.waiting.odds) if scored.has_waited else None
-            return Advice(suggestions, alike, self._caveats(matching), anyone)
+            return Advice(suggestions, alike, self._caveats(matching, goal), anyone)
 
     def candidates(
         self, question: Question, n: int = 10, skip: Collection[str] = (), also: Collection[str] = ()
@@ -215,9 +216,10 @@ class Adviser:
                 )
         return history.postings.find(Field.THREAD, np.unique(history.thread[answers]), end).rows
 
-    def _caveats(self, matching: Matching) -> list[Caveat]:
+    def _caveats(self, matching: Matching, goal: Goal) -> list[Caveat]:
         if not matching.memory.habits.counted:
             return [Caveat.no_posts_yet]
         if matching.is_blank:
             return [Caveat.recently_active]
-        return [Caveat.fixed_blend] * (self.router.ranker.network is None)
+        has_few_pairs = goal == "best" and self.router.quality.pairs < FEWEST_PAIRS
+        return [Caveat.fixed_blend] * (has_few_pairs or self.router.ranker.network is None)

@@ -20,8 +20,10 @@ _USUAL: dict[str, tuple[float, ...]] = {
     "activity": (0, 0, 0),
 }
 USUAL_WEIGHTS = np.array([weight for weights in _USUAL.values() for weight in weights])
-# Someone is worth asking if they are among so many likeliest to answer, posted within so many days, and
-# have so many answers in the topic, at a half-life of a year.
+# With fewer pairs of answers to learn from than this, the weights stay close to those.
+FEWEST_PAIRS = 30
+# Someone is within reach if they are among so many likeliest to answer, and posted within so many days.
+# They know the subject if they have so many answers in its topic, at a half-life of a year.
 _LIKELIEST, _LONGEST_AWAY, _FEWEST_ANSWERS = 12, 60, 3
 # Whoever else answers is taken to be one of so many, the likeliest.
 _RIVALS = 30
@@ -38,18 +40,19 @@ class Quality:
     def scores_and_chances(self, reading: Reading, likelihoods: Floats) -> tuple[Floats, Floats]:
         """For one question's candidates, whose scores for answering at all are `likelihoods`.
 
-        A chance is that of answering better than whoever else answers. Those worth asking come first, in the
-        order of their chances. The rest follow, the likeliest to answer first.
+        A chance is that of answering better than whoever else answers. Those within reach come first,
+        by whether they know the subject and then by chance. The rest follow by how likely they are to
+        answer, with those who have been away last.
         """
         strengths, shares = weighted(quality_columns(reading)[0], self.weights), log_shares(likelihoods)
         rivals = np.argsort(-shares, kind="stable")[:_RIVALS]
         meets = np.exp(shares[rivals]) * (rivals != np.arange(len(shares))[:, None])
         wins = (meets * logistic(strengths[:, None] - strengths[rivals])).sum(axis=1)
         chances = (wins + 0.5e-9) / (meets.sum(axis=1) + 1e-9)
-        in_topic = reading.in_topic(reading.habits["topics"])[0, :, 1]
-        is_worth_asking = (reading.away[0] <= _LONGEST_AWAY) & (in_topic >= _FEWEST_ANSWERS)
-        is_worth_asking &= shares >= shares[rivals[:_LIKELIEST][-1]]
-        return np.where(is_worth_asking, chances, shares), chances
+        knows_subject = reading.in_topic(reading.habits["topics"])[0, :, 1] >= _FEWEST_ANSWERS
+        is_away = reading.away[0] > _LONGEST_AWAY
+        is_within_reach = ~is_away & (shares >= shares[rivals[:_LIKELIEST][-1]])
+        return np.where(is_within_reach, chances + knows_subject, shares - 100 * is_away), chances
 
     def to_state(self) -> State:
         return vars(self)
