@@ -2,16 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import chain, count, islice
+from itertools import count, islice
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from threadwise.text import japanese
-from threadwise.text.bags import Bags, Ids, starts_of
+from threadwise.text.bags import Bags, Ids
 from threadwise.text.language import stop_words
-from threadwise.text.tokens import words
+from threadwise.text.tokens import END, words_of_each
 
 _LONGEST_WORD = 30
 _ONE_LETTER_NAMES = frozenset("cr")
@@ -58,8 +58,9 @@ class Speller:
 
     def __init__(self) -> None:
         self._numbers = numbering()
-        self._forms: list[str] = []
-        self._is_topical = np.empty(0, np.bool_)
+        self._end, self._any_number = self._numbers[END], self._numbers[_ANY_NUMBER]
+        self._forms = list(self._numbers)
+        self._is_word = self._is_topical = np.zeros(len(self._forms), np.bool_)
         self._by_piece = Bags.concatenate([])
 
     def __len__(self) -> int:
@@ -67,13 +68,15 @@ class Speller:
 
     def add(self, pieces: Iterable[str]) -> None:
         """Pieces are numbered in the order in which they are added."""
-        spelled = [[form if _is_word(form) else _ANY_NUMBER for form in words(piece)] for piece in pieces]
-        lengths = np.fromiter(map(len, spelled), np.int64, len(spelled))
-        added = Bags(starts_of(lengths), numbers_of(self._numbers, chain.from_iterable(spelled)))
-        self._by_piece = Bags.concatenate([self._by_piece, added])
+        found = numbers_of(self._numbers, words_of_each(pieces))
         new = list(islice(self._numbers, len(self._forms), None))
         self._forms += new
+        self._is_word = np.append(self._is_word, np.fromiter(map(_is_word, new), np.bool_))
         self._is_topical = np.append(self._is_topical, np.fromiter(map(_says_something, new), np.bool_))
+        is_end = found == self._end
+        found[~self._is_word[found]] = self._any_number
+        added = Bags(np.append(0, np.flatnonzero(is_end) + 1), found).only(~is_end)
+        self._by_piece = Bags.concatenate([self._by_piece, added])
 
     @property
     def topical(self) -> Bags:

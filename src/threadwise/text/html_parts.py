@@ -31,6 +31,7 @@ _OPENS_AS_HTML = re.compile(rf"\s*<(?:{_BLOCK_TAGS}|html|body)[\s/>]", _FLAGS)
 _SURE_TAG = re.compile(rf"<(?:(?=/|\w+\s+[\w-]+=){_TAG}|(?:br|hr|p|li)\s*/?>)", _FLAGS)
 _BLOCK_TAG = re.compile(rf"</?(?:{_BLOCK_TAGS}){_REST}", re.A)
 _INLINE_TAG = re.compile(rf"</?(?:{_INLINE_TAGS}){_REST}", re.A)
+_BARE_BREAK = re.compile("<(?:/?p|br|/?li|/?ul)>")
 UNSEEN = re.compile(r"<(?:!--.*?(?:-->|\Z)|(script|style|svg)[\s>].*?(?:</\1>|\Z))", _FLAGS | re.S)
 _CONTAINER = re.compile(rf"<(/?)({_any_case('pre blockquote aside div')})(\s[^<>]*)?>", re.A)
 _CLASS = re.compile(r"""\sclass=["']?([^"']*)""", _FLAGS)
@@ -71,7 +72,7 @@ def has_tags(text: str) -> bool:
 def split_html(source: str, code: list[str], quotes: Wanted, links: Wanted) -> str:
     """The author's prose. The other parts are added to the lists; what is inside a quote stays in it."""
     # Most posts have no tag but these.
-    source = source.replace("<p>", "\n").replace("</p>", "\n").replace("<br>", "\n")
+    source = _BARE_BREAK.sub("\n", source)
     if "<" not in source:
         return unescape(source)
     prose = []
@@ -94,13 +95,14 @@ def html_parts(source: str) -> list[tuple[str, str]]:
     # The tag that opened the current part, and how many of its kind are open.
     opener, depth = "", 0
     for tag in _CONTAINER.finditer(source):
-        closes, name = tag[1], tag[2].lower()
+        closes, name, attributes = tag.groups()
+        name = name.lower()
         if name == opener:
             depth += -1 if closes else 1
             if not depth:
                 parts.append((part, source[start : tag.start()]))
                 part, start, opener = "prose", tag.end(), ""
-        elif not opener and not closes and (opened := _PART_BY_TAG.get(name) or _part_by_class(tag[3])):
+        elif not opener and not closes and (opened := _PART_BY_TAG.get(name) or _part_by_class(attributes)):
             parts.append((part, source[start : tag.start()]))
             part, start, opener, depth = opened, tag.end(), name, 1
     return [*parts, (part, source[start:])]

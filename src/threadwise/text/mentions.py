@@ -8,6 +8,8 @@ NOBODY = "@someone"
 # A name from chat may have spaces, so emphasis shows where it ends.
 _MARKED = r"\*\*@(?P<markdown>[^\n]{1,100}?)\*\*(?!\*)|<strong>@(?P<html>[^<>]{1,200})</strong>"
 _MARKED_MENTION = re.compile(_MARKED)
+# Far quicker to look for, since it begins with one character.
+_SIGN_OF_MARKED = re.compile(r"@(?:(?<=\*\*@)|(?<=<strong>@))")
 _CODE = re.compile(r"(```.*?(?:```|\Z)|<pre[\s>].*?(?:</pre>|\Z)|<code>[^<]*</code>|`[^`\n]+`)", re.S)
 # A forum's link spells the name again in its address. A slash shows a package's name, or a page's.
 _PLAIN_MENTION = re.compile(
@@ -25,7 +27,7 @@ def html_mention(name: str) -> str:
 
 def with_mentions_as(body: str, word: str) -> str:
     """With this in place of each of chat's mentions, whose names would otherwise be read as words."""
-    return _MARKED_MENTION.sub(word, body) if "@" in body else body
+    return _MARKED_MENTION.sub(word, body) if "@" in body and _SIGN_OF_MARKED.search(body) else body
 
 
 def without_mentions(body: str, is_theirs: Callable[[str], bool]) -> str:

@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
+from itertools import groupby
 
 from threadwise.text.japanese import HIRAGANA, with_nouns_apart
 
@@ -22,6 +24,8 @@ def _word_pattern(letter: str) -> re.Pattern[str]:
 
 
 _ASCII_WORD = _word_pattern("[a-z0-9]")
+END = "\n"
+_ASCII_WORD_OR_END = re.compile(f"{END}|{_ASCII_WORD.pattern}")
 _ANY_WORD = _word_pattern(rf"(?:[^\W_]|[{MARKS}])")
 _JOINER = re.compile(rf"[{JOINERS}](?:(?<!\.)|{_ENDINGS})")
 _ONLY_WORDS = {code: code if chr(code).isalnum() else " " for code in range(128)}
@@ -31,10 +35,7 @@ _UNSPACED = re.compile(rf"([{HAN}{OTHER_UNSPACED}]+)|([{KATAKANA}]+|[{HIRAGANA}]
 
 def words(text: str) -> list[str]:
     """Words in order. `c++`, `c#`, `.net` and `node.js` stay whole; Chinese becomes overlapping pairs."""
-    if text.isascii():
-        if text.isalnum():
-            return [text.lower()]
-    else:
+    if not text.isascii():
         text = unicodedata.normalize("NFKC", text).replace("’", "'").replace("İ", "i")
         text = _TYPOGRAPHY.sub(" ", text)
         if not text.isascii():
@@ -42,6 +43,17 @@ def words(text: str) -> list[str]:
     text = text.lower()
     # Most text joins no words, and then splitting it is several times quicker.
     return _ASCII_WORD.findall(text) if _JOINER.search(text) else text.translate(_ONLY_WORDS).split()
+
+
+def words_of_each(pieces: Iterable[str]) -> list[str]:
+    """The words of pieces of text that have no white space, with `END` after those of each piece."""
+    found: list[str] = []
+    for is_ascii, some in groupby(pieces, str.isascii):
+        if is_ascii:
+            found += _ASCII_WORD_OR_END.findall(END.join([*some, ""]).lower())
+        else:
+            found += [word for piece in some for word in (*words(piece), END)]
+    return found
 
 
 def _spaced(run: re.Match[str]) -> str:

@@ -48,7 +48,7 @@ class Reader:
                 splitter.submit(self._split, *_own_bytes(part)) for part in posts.iter_slices(_POSTS_AT_ONCE)
             ]
         split = [part.result() for part in parts]
-        self._speller.add(piece for _, new in split for piece in new.decode().split(" ")[:-1])
+        self._speller.add(b"".join(new for _, new in split).decode().split(" ")[:-1])
         topical, uses = self._speller.topical, np.zeros(len(self._speller), np.int64)
         bags = [
             Bags(*_spell(some.starts, some.items, topical.starts, topical.items, uses)) for some, _ in split
