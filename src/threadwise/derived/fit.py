@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 import polars as pl
 
@@ -15,6 +15,7 @@ from threadwise.store.lineage import Lineage
 from threadwise.topics.corpus import Corpus
 from threadwise.topics.settings import TopicSettings
 
+Value = TypeVar("Value")
 # Of a larger community, models of replies learn from the newest and the labelled threads.
 MOST_BODIES = 200_000
 _THREADED = ["id", "parent_id", "author", "created"]
@@ -55,6 +56,14 @@ class FitOptions:
         return between("asked", self.since, None) & between("posted", None, self.until)
 
 
+class Detached(NamedTuple, Generic[Value]):
+    """A copy of a saved model that no reader shares."""
+
+    as_saved: Value
+    # Has it take in the changes since, and gives it.
+    caught_up: Callable[[], Value]
+
+
 @dataclass
 class Fit:
     """Posts are read after `start`, so whatever changes meanwhile is taken in again once it has ended."""
@@ -66,13 +75,18 @@ class Fit:
     cluster: str | None = None
     # What the topics go on from, unless they start over.
     lineage: Lineage | None = None
-    # Gives a kind as the last fit left it, with the changes since. None if all are to be trained again.
-    caught_up: Callable[[Any], Any] | None = None
+    # The last fit's router, unless it is to be trained again.
+    router: Detached[Any] | None = None
     made: dict[str, Any] = field(default_factory=dict)
     # What the user should know of each model.
     notes: list[str] = field(default_factory=list)
     # The words and tags of `posts`, once the topics have read them.
     corpus: Corpus | None = None
+
+    def let_go_of_posts(self) -> None:
+        """For the last kind that reads them, since they are most of a large fit's memory."""
+        self.posts = self.posts_with_text = self.posts.clear()
+        self.corpus = None
 
     @cached_property
     def posts(self) -> pl.DataFrame:

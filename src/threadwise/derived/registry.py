@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from threadwise.derived.fit import Fit
+from threadwise.derived.fit import Detached, Fit
 from threadwise.derived.kind import MODELS, Kind
 from threadwise.derived.memo import Memo
 from threadwise.errors import NotFittedError, ThreadwiseError
@@ -122,12 +122,29 @@ class Registry:
                     )
                 finish()
                 self.store.catalogue.remove(kind.name for kind in self.resting_on(kinds))
-                for kind in kinds:
-                    if (value := kind.made_in(fit)) is not None:
+                # Packing the topics takes room, which letting go of the others makes.
+                for kind in reversed(kinds):
+                    if (value := fit.made.pop(kind.name)) is not None:
                         self._save(kind, value, fit.start.last_change)
         finally:
             with suppress(OSError, ThreadwiseError):
                 self._sweep(self.store.catalogue.generation().epoch != fit.start.epoch)
+
+    def detached(self, kind: Kind[Value], start: Generation) -> Detached[Value] | None:
+        """A model for the next fit to go on from. None if it is no longer the one of `start`."""
+
+        def load() -> _Held | None:
+            return self._load(kind) if _basis(kind, self._generation) == _basis(kind, start) else None
+
+        if (held := self.read(load)) is None:
+            return None
+
+        def caught_up() -> Value:
+            changes = self.store.changes(held.last_change)
+            value: Value = (kind.take_in(self, held.value, changes) if changes else None) or held.value
+            return value
+
+        return Detached(held.value, lambda: self.read(caught_up))
 
     def resting_on(self, kinds: Sequence[Kind[Any]]) -> list[Kind[Any]]:
         """These kinds and those that need them, in the order in which they are fitted."""

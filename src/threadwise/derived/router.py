@@ -12,40 +12,24 @@ from threadwise.posts import SCHEMA, in_threads
 from threadwise.routing.live.router import LiveRouter
 from threadwise.state import State
 from threadwise.store.database import Changes
+from threadwise.store.lineage import Lineage
+from threadwise.topics.model import TopicModel
 
 
 class _Router(Kind[LiveRouter]):
     name = "router"
 
     def fit(self, fit: Fit) -> LiveRouter:
-        model, last = TOPICS.made_in(fit).model, fit.lineage
-        if kept := _kept(fit):
-            fit.notes.append("Routing took in the new posts. They are too few to learn from again.")
-            if (
-                last
-                and model.is_continued
-                and (model.topic_count, model.retired) == (last.numbers, last.retired)
-            ):
-                return kept
-        from threadwise.routing.live.training import remembered, train_router, with_new_memory
-
-        assert fit.corpus is not None, "the topics are fitted first"
-        # Letting go of what the router will not remember makes room for it.
-        fit.posts_with_text = fit.posts.clear()
-        fit.posts, fit.corpus = remembered(fit.posts, fit.corpus)
-        turns = (fit.made.get(TURNS_TABLE.name) or TURNS_TABLE.fit(fit)).rows
-        read = with_known_answers(fit.posts, turns), model, fit.corpus
-        router = with_new_memory(kept, *read) if kept else train_router(*read)
-        # `--until` limits what the ranker learns from, but later posts count as any new post does.
-        later = fit.posts["posted"][-1] + timedelta(milliseconds=1)
-        for batch in fit.store.batches(["id", "parent_id"], since=later, size=100_000):
-            threads = batch["parent_id"].fill_null(batch["id"]).unique()
-            posts = in_threads(fit.store.threads(threads, [*SCHEMA, "site"]))
-            _observe(router, with_known_answers(posts, judged_in_fit(fit, posts)), batch["id"].to_list(), [])
-        if kept:
-            return router
+        model, last, fit.router = TOPICS.made_in(fit).model, fit.router, None
+        if last and fit.lineage and _keeps_numbers(model, fit.lineage):
+            fit.let_go_of_posts()
+            router: LiveRouter = last.caught_up()
+        else:
+            router = _made_anew(fit, model, last.as_saved if last else None)
         fit.notes.append(
-            "Routing uses a fixed blend of signals, until more questions have been answered."
+            "Routing took in the new posts. They are too few to learn from again."
+            if last
+            else "Routing uses a fixed blend of signals, until more questions have been answered."
             if router.ranker.network is None
             else f"Routing learned from {router.ranker.questions:,} answered questions."
         )
@@ -66,14 +50,27 @@ class _Router(Kind[LiveRouter]):
 ROUTER = _Router()
 
 
-def _kept(fit: Fit) -> LiveRouter | None:
-    """The last fit's router with the changes since, unless it is to be trained again."""
-    if fit.caught_up is None:
-        return None
-    router: LiveRouter = fit.caught_up(ROUTER)
-    # Another fit may have ended meanwhile.
-    is_same = fit.store.catalogue.generation().entries.get(ROUTER.name) == fit.start.entries.get(ROUTER.name)
-    return router if is_same else None
+def _keeps_numbers(model: TopicModel, last: Lineage) -> bool:
+    return model.is_continued and (model.topic_count, model.retired) == (last.numbers, last.retired)
+
+
+def _made_anew(fit: Fit, model: TopicModel, last: LiveRouter | None) -> LiveRouter:
+    """With the rankers of the `last`, if there is one."""
+    from threadwise.routing.live.training import remembered, train_router, with_new_memory
+
+    assert fit.corpus is not None, "the topics are fitted first"
+    turns = (fit.made.get(TURNS_TABLE.name) or TURNS_TABLE.fit(fit)).rows
+    posts, corpus = remembered(fit.posts, fit.corpus)
+    fit.let_go_of_posts()
+    posts = with_known_answers(posts, turns)
+    router = with_new_memory(last, posts, model, corpus) if last else train_router(posts, model, corpus)
+    # `--until` limits what the ranker learns from, but later posts count as any new post does.
+    later = posts["posted"][-1] + timedelta(milliseconds=1)
+    for batch in fit.store.batches(["id", "parent_id"], since=later, size=100_000):
+        threads = batch["parent_id"].fill_null(batch["id"]).unique()
+        posts = in_threads(fit.store.threads(threads, [*SCHEMA, "site"]))
+        _observe(router, with_known_answers(posts, judged_in_fit(fit, posts)), batch["id"].to_list(), [])
+    return router
 
 
 def _observe(router: LiveRouter, threads: pl.DataFrame, changed: list[str], deleted: list[str]) -> None:

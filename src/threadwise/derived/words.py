@@ -1,12 +1,13 @@
 """The words of a fit's posts. A post's text is read once, and again only after it has changed."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
+from threadwise.ahead import one_ahead
 from threadwise.derived.fit import Fit
 from threadwise.release import build
 from threadwise.store import kept_words
@@ -28,17 +29,18 @@ def sections_of(fit: Fit, machines: "Machines | None") -> Iterator[tuple[Ids, Fo
     order = np.argsort(positions)
     numbers, firsts = np.unique(positions[order] // kept_words.POSITIONS_A_FILE, return_index=True)
     files.keep_only(numbers.tolist())
-    # A cluster reads a few batches ahead of what it gives back.
+    # Texts are fetched a batch or more ahead of the words that come back.
     waiting: deque[tuple[int, Ids, Page | None, Ids]] = deque()
 
-    def unread() -> Iterator[pl.DataFrame]:
+    def unread() -> Generator[pl.DataFrame]:
         for number, rows in zip(numbers.tolist(), np.split(order, firsts[1:]), strict=True):
             page = files.load(number, identity)
             places = _places_in(page, positions[rows], changed[rows])
             waiting.append((number, rows, page, places))
             yield fit.store.texts(pl.Series(positions[rows[places < 0]]))
 
-    for sections in machines.map(read_sections, unread()) if machines else map(Reader().read, unread()):
+    texts = one_ahead(unread())
+    for sections in machines.map(read_sections, texts) if machines else map(Reader().read, texts):
         number, rows, page, places = waiting.popleft()
         if page is not None and np.array_equal(places, np.arange(len(page.positions))):
             yield rows, page.sections

@@ -122,15 +122,14 @@ class Fitting:
         is_fresh: bool = False,
     ) -> FitReport:
         """With no `options` it has those of the last fit, and is kept only if that is still the last."""
-        store, settings, ends = self._store, self._store.settings, list[Succession]()
+        store, settings, reports = self._store, self._store.settings, list[FitReport]()
         with store.snapshot():
             began_after = settings.last_fit()
             fit = self._start(options or FitOptions.from_json(settings.fit_options()), threads, cluster)
             fit.lineage = None if is_fresh else lineage_for(store, fit.options)
             training = Training(fit, self._derived)
         if not training.is_whole:
-            # A registry of its own, so that no reader changes what this fit is saving.
-            fit.caught_up = Registry(store).get
+            fit.router = self._derived.detached(ROUTER, fit.start)
         if options or began_after is None:
             fetch_for(fit)
         number_names(store, self._derived)
@@ -138,7 +137,7 @@ class Fitting:
         def finish() -> None:
             if options is None and settings.last_fit() != began_after:
                 raise OvertakenError("Another fit ended while this one ran, and was kept in its place.")
-            ends.append(hand_on(fit, began_after, is_fresh))
+            reports.append(_report(fit, hand_on(fit, began_after, is_fresh)))
             settings.set_fit_options(fit.options.to_json())
             training.record()
 
@@ -147,14 +146,11 @@ class Fitting:
         earlier = fit.start.entries.get(TOPICS.name)
         if store.has_deleted_for_good(after=earlier.last_change if earlier else 0):
             discard_index(store)
-        model = TOPICS.made_in(fit).model
-        words = model.encoder.vocabulary
-        return FitReport(
-            model.posts.height,
-            len(model.shown),
-            model.sweeps,
-            len(words),
-            words.language,
-            fit.notes,
-            **vars(ends[0]),
-        )
+        return reports[0]
+
+
+def _report(fit: Fit, succession: Succession) -> FitReport:
+    model = TOPICS.made_in(fit).model
+    words = model.encoder.vocabulary
+    counts = model.posts.height, len(model.shown), model.sweeps, len(words)
+    return FitReport(*counts, words.language, fit.notes, **vars(succession))

@@ -17,6 +17,7 @@ from threadwise.topics.start import clustered_topics
 # Besides those that are new to this fit, this part of the threads counts as recent.
 _RECENT_SHARE = 0.15
 _MOST_BIRTHS = 3
+_LEAST_NEW_SAMPLED = 1_500
 # The part of the earlier threads that new subjects and merges may move in one fit.
 _MOST_MOVED = 0.03
 # The part of the earlier questions, and of the replies, that the sampler may move besides.
@@ -120,8 +121,10 @@ class _Threads:
         is_recent = is_new | (began > np.quantile(began, 1 - _RECENT_SHARE))
 
         chosen = np.zeros(len(clusters), np.bool_)
-        for group in (is_new, ~is_new):
-            chosen[random.permutation(np.flatnonzero(group))[: MOST_THREADS // 2]] = True
+        # Were the new ones far more of the sample than of the community, any subject would look recent.
+        most_new = max(MOST_THREADS // 2 * is_new.sum() // len(old), _LEAST_NEW_SAMPLED)
+        for group, most in ((is_new, min(most_new, MOST_THREADS // 2)), (~is_new, MOST_THREADS // 2)):
+            chosen[random.permutation(np.flatnonzero(group))[:most]] = True
         self._sample = sample = ThreadSample.of(corpus, threads, chosen)
         centres = centres_of(sample.vectors[~is_new[chosen]], clusters[chosen & ~is_new], earlier.numbers)
         live = np.flatnonzero(np.bincount(clusters[old]))

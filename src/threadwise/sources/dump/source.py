@@ -8,9 +8,9 @@ from pathlib import Path, PurePosixPath
 import polars as pl
 
 from threadwise import progress
+from threadwise.ahead import one_ahead
 from threadwise.errors import ThreadwiseError
 from threadwise.posts import TIME, to_table
-from threadwise.sources.ahead import one_ahead
 from threadwise.sources.dump.xml_rows import Row, read_rows
 from threadwise.sources.files import open_bytes
 from threadwise.sources.protocol import Batch, Cursor

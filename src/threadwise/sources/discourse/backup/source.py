@@ -8,8 +8,8 @@ from pathlib import Path
 
 import polars as pl
 
+from threadwise.ahead import one_ahead
 from threadwise.posts import to_table
-from threadwise.sources.ahead import one_ahead
 from threadwise.sources.discourse.backup.forum import DESCRIPTION, BackedUpForum, place_in_thread
 from threadwise.sources.discourse.backup.tables import POSTS, parts
 from threadwise.sources.discourse.connection import forum_site

@@ -1,15 +1,16 @@
-"""Reading a source while its last batch is being stored."""
+"""Reading the next batch while the last is being used."""
 
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from contextvars import copy_context
+from typing import TypeVar
 
-from threadwise.sources.protocol import Batch
+Batch = TypeVar("Batch")
 
 
 def one_ahead(batches: Generator[Batch]) -> Iterator[Batch]:
-    """Each batch is parsed in another thread while the one before it is stored."""
+    """Each batch is read in another thread while the one before it is used."""
     context = copy_context()
 
     def parse() -> Batch | None:
