@@ -78,9 +78,10 @@ def local(tmp_path_factory):
 
 @pytest.fixture
 def community(local, tmp_path, monkeypatch):
-    """A copy of `local` that has another model, and whose text is read in many batches."""
+    """A copy of `local` that has another model, and whose text is read in many batches and lies in files."""
     shutil.copytree(local.folder, tmp_path / "copy")
     monkeypatch.setattr(kept_words, "POSITIONS_A_FILE", 100)
+    monkeypatch.setattr("threadwise.text.spool.MOST_HELD_BYTES", 5_000)
     copy = Community(tmp_path / "copy")
     copy.fit(topics=2)
     shutil.rmtree(copy.folder / "words")
@@ -125,6 +126,7 @@ def test_the_model_is_the_local_one_even_when_workers_are_killed(cluster, commun
     assert_same_model(community, local)
 
     cluster.add_workers(2)
+    shutil.rmtree(community.folder / "words")
     with interrupting("Reading words", 2, workers[1].kill):
         community.fit(cluster=cluster.address, fresh=True, **SETTINGS)
     assert_same_model(community, local)

@@ -63,3 +63,6 @@ def main() -> None:
     except (ThreadwiseError, OSError) as error:
         say(f"Error: {error}", "red")
         sys.exit(1)
+    finally:
+        # Otherwise Python would search all that the libraries made for cycles, just before it exits.
+        gc.freeze()

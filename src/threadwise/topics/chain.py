@@ -1,5 +1,6 @@
 """A Gibbs chain with one topic a post: its state, how a sweep is shared out, and when to stop."""
 
+import math
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -8,12 +9,12 @@ from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import gammaln
 
 from threadwise import progress
 from threadwise.text.bags import Ids
 from threadwise.text.spool import let_go
 from threadwise.topics.kernels.bag_terms import Counts, PostBags, apply_moves, count_posts
+from threadwise.topics.kernels.compiler import kernel
 from threadwise.topics.kernels.draws import sweep_key
 from threadwise.topics.kernels.runs import runs_of
 from threadwise.topics.settings import TopicSettings
@@ -98,18 +99,26 @@ class Chain:
 
     def log_likelihood(self) -> float:
         """Of all the bags given their topics, but for a constant."""
-        counts = self.counts
-        rows, columns = np.nonzero(counts.items)
-        priors = counts.item_priors[rows].astype(np.float64)
-        used = counts.total_priors > 0
-        totals = counts.totals[used] + counts.total_priors[used, None].astype(np.float64)
-        return float(
-            (gammaln(counts.items[rows, columns] + priors) - gammaln(priors)).sum() - gammaln(totals).sum()
-        )
+        return _log_likelihood(self.counts)
 
     def _next_key(self) -> np.uint64:
         self.sweeps += 1
         return sweep_key(self.seed, self.sweeps)
+
+
+@kernel
+def _log_likelihood(counts: Counts) -> float:
+    total = 0.0
+    for item in range(len(counts.items)):
+        prior = np.float64(counts.item_priors[item])
+        unused = math.lgamma(prior)
+        for count in counts.items[item]:
+            total += math.lgamma(count + prior) - unused if count else 0
+    for bag in range(len(counts.totals)):
+        if counts.total_priors[bag] > 0:
+            for count in counts.totals[bag]:
+                total -= math.lgamma(count + np.float64(counts.total_priors[bag]))
+    return total
 
 
 def _shards(bags: PostBags, users: Ids) -> list[tuple[int, int]]:
