@@ -3,7 +3,7 @@
     python benchmarks/pages.py [COMMUNITY]
 
 Each page is fetched for many different topics, users, threads and searches, so that no answer is a repeat
-where it need not be. The last column is the page's time straight after a new post, before the server has
+where it need not be. "After a post" is the page's median time straight after a new post, before the server has
 caught up in the background. It fails if a page fails, or if a median is over the limit.
 """
 
@@ -13,6 +13,8 @@ import statistics
 import sys
 import tempfile
 import time
+from datetime import timedelta
+from itertools import cycle, islice
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -24,7 +26,7 @@ from threadwise.community import Community
 from threadwise.web.access import Secrets
 
 LIMIT_MS = 200
-REPEATS = 10
+REPEATS, POSTS = 10, 4
 
 
 def requests_of(community):
@@ -64,16 +66,27 @@ def milliseconds(client, request):
     return 1000 * (time.perf_counter() - started)
 
 
-def measure(client, requests, now):
+def new_posts(community):
+    """Questions and replies to open ones in turn, a minute apart."""
+    now, user = community.now(), community.users()["user"][0]
+    for number, thread in enumerate(cycle(community.queue().questions["id"].to_list() or [None])):
+        created = now + timedelta(minutes=number + 1)
+        post = {"id": f"benchmark {number}", "created": created.isoformat(), "body": "How fast is this page?"}
+        yield post | ({"parent_id": thread, "author": user} if number % 2 else {"title": "How fast?"})
+
+
+def measure(client, requests, posts):
+    def after_a_post(request):
+        client.post("/api/posts", json=[next(posts)]).raise_for_status()
+        return milliseconds(client, request)
+
     for first, *_ in requests.values():
         milliseconds(client, first)
     warm = {page: [milliseconds(client, request) for request in some] for page, some in requests.items()}
-    print(f"{'page':16}{'median':>8}{'slowest':>9}{'after a post':>14}  (ms)")
+    print(f"{'page':16}{'median':>8}{'slowest':>9}{'after a post':>14}  (ms)  ratio")
     for page, times in warm.items():
-        post = {"id": f"benchmark {page}", "created": now.isoformat(), "title": f"How fast is {page}?"}
-        client.post("/api/posts", json=[post]).raise_for_status()
-        cold = milliseconds(client, requests[page][0])
-        print(f"{page:16}{statistics.median(times):8.0f}{max(times):9.0f}{cold:14.0f}")
+        usual, fresh = statistics.median(times), statistics.median(map(after_a_post, requests[page][:POSTS]))
+        print(f"{page:16}{usual:8.0f}{max(times):9.0f}{fresh:14.0f}{fresh / usual:13.1f}")
     return max(map(statistics.median, warm.values()))
 
 
@@ -89,13 +102,14 @@ def main():
             fitted.fit()
         if fitted.accuracy() is None:
             fitted.measure_accuracy()
-        requests, now = requests_of(fitted), fitted.now()
+        requests = requests_of(fitted)
+        posts = iter(list(islice(new_posts(fitted), POSTS * len(requests))))
         fitted.store.close()
         folder = shutil.copytree(fitted.folder, Path(scratch) / "served")
         with serving(folder) as url:
             headers = {"Origin": url, "Authorization": f"Bearer {Secrets.from_environment().token}"}
             with httpx2.Client(base_url=url, headers=headers, timeout=120, trust_env=False) as client:
-                slowest = measure(client, requests, now)
+                slowest = measure(client, requests, posts)
     sys.exit(slowest > LIMIT_MS)
 
 
