@@ -3,8 +3,8 @@
     python benchmarks/pages.py [COMMUNITY]
 
 Each page is fetched for many different topics, users, threads and searches, so that no answer is a repeat
-where it need not be. "After a post" is the page's median time straight after a new post, before the server has
-caught up in the background. It fails if a page fails, or if a median is over the limit.
+where it need not be. "After a post" is the page's median time straight after a new post, before the server
+has caught up in the background. It fails if a page fails, or if a median is over the limit.
 """
 
 import argparse

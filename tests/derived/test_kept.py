@@ -2,6 +2,7 @@
 
 import random
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import polars as pl
@@ -176,6 +177,25 @@ def test_one_post_routes_one_question_and_nothing_wrong_is_kept(community, routi
         routings.clear()
         change()
         assert {*suggested(community)} == {*routings}
+
+
+def test_a_reader_is_not_shown_a_thread_that_another_took_in_meanwhile(community):
+    def read():
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(
+                community.add_posts, [{"id": "new", "title": "Why?", "created": community.now()}]
+            ).result()
+            assert "new" in pool.submit(community.queue).result().questions["id"]
+        return community.queue()
+
+    assert "new" not in community.derived.read(read).questions["id"]
+
+
+def test_a_damaged_model_is_not_listed_and_the_overview_does_without_it(community):
+    (file,) = community.folder.glob("models/topics-*")
+    file.write_bytes(file.read_bytes()[:-8] + b"damaged!")
+    assert "topics" not in [model.name for model in community.status().models]
+    assert community.overview().outlook is None
 
 
 def test_every_model_is_a_kind():

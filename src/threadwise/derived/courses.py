@@ -1,6 +1,6 @@
 """How each recent thread has gone, as the queue and the health report count it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 import polars as pl
@@ -22,6 +22,8 @@ class Recent:
     # Of every thread that has a post from `since` on, and of no other. None before any are asked for.
     courses: Courses
     since: datetime | None
+    # The store's, as these were last brought up to date.
+    last_change: int
 
 
 class _RecentCourses(Kind[Recent]):
@@ -30,29 +32,32 @@ class _RecentCourses(Kind[Recent]):
 
     def of(self, derived: Derived, threads: pl.Series, now: datetime) -> Courses:
         """These threads, judged on nothing posted after `now`."""
-        known = derived.get(self).courses.only(
-            pl.col("thread").is_in(threads.implode()) & (pl.col("last_post") <= now)
-        )
+        if (recent := derived.get(self)).last_change > derived.store.last_change():
+            # Another reader has taken in posts that this one's snapshot lacks.
+            return _read(derived, threads, now)
+        known = recent.courses.only(pl.col("thread").is_in(threads.implode()) & (pl.col("last_post") <= now))
         missing = threads.filter(~threads.is_in(known.threads["thread"].implode()))
         return known.joined(_read(derived, missing, now)) if len(missing) else known
 
     def posted_in(self, derived: Derived, since: datetime, now: datetime) -> Courses:
         """The same for the threads that have a post from `since` up to and including `now`."""
         store = derived.store
-        if store.has_posts_after(now):
-            return self.of(derived, _threads_posted_in(store, since, now + TICK), now)
 
         def reach_back(value: Recent) -> Recent:
             if value.since and value.since <= since:
                 return value
             threads = _threads_posted_in(store, since, value.since)
             missing = threads.filter(~threads.is_in(value.courses.threads["thread"].implode()))
-            return Recent(value.courses.joined(_read(derived, missing)), since)
+            return replace(value, courses=value.courses.joined(_read(derived, missing)), since=since)
 
-        return derived.extend(self, reach_back).courses.only(pl.col("last_post") >= since)
+        if not store.has_posts_after(now):
+            recent = derived.extend(self, reach_back)
+            if recent.last_change <= store.last_change():
+                return recent.courses.only(pl.col("last_post") >= since)
+        return self.of(derived, _threads_posted_in(store, since, now + TICK), now)
 
     def build(self, derived: Derived) -> Recent:
-        return Recent(_read(derived, pl.Series([], dtype=pl.String)), None)
+        return Recent(_read(derived, pl.Series([], dtype=pl.String)), None, derived.store.last_change())
 
     def take_in(self, derived: Derived, value: Recent, changes: Changes) -> Recent:
         if value.since is None:
@@ -60,7 +65,7 @@ class _RecentCourses(Kind[Recent]):
         posts = derived.store.threads(changes.threads, ["id", "parent_id", "created"])
         recent = _threads_of(posts.filter(pl.col("created") >= value.since))
         kept = value.courses.without(changes.threads)
-        return Recent(kept.joined(_read(derived, recent)), value.since)
+        return Recent(kept.joined(_read(derived, recent)), value.since, derived.store.last_change())
 
     def is_worth_saving(self, value: Recent) -> bool:
         return value.courses.threads.height >= LEAST_ROWS_SAVED
@@ -69,7 +74,8 @@ class _RecentCourses(Kind[Recent]):
         return vars(value.courses) | {"since": str(value.since)}
 
     def from_state(self, derived: Derived, state: State) -> Recent:
-        return Recent(Courses(state["threads"], state["answers"]), to_time(state["since"]))
+        courses = Courses(state["threads"], state["answers"])
+        return Recent(courses, to_time(state["since"]), derived.store.last_change())
 
 
 COURSES = _RecentCourses()

@@ -28,7 +28,7 @@ class KeyedRows:
             return cls(key, rows[key].clear(), [Packed(rows.rechunk())], rows.height)
         order = rows.select(pl.arg_sort_by(key, maintain_order=True)).to_series()
         keys = rows[key].gather(order)
-        starts = keys[BLOCK_ROWS::BLOCK_ROWS].unique(maintain_order=True)
+        starts = keys[::BLOCK_ROWS].unique(maintain_order=True)[1:]
         edges = pairwise([0, *keys.search_sorted(starts, "left"), rows.height])
         return cls(key, starts, [Packed(rows[order[start:end]]) for start, end in edges], rows.height)
 

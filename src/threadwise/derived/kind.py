@@ -42,6 +42,11 @@ class Kind(Generic[Value]):
     def is_model(self) -> bool:
         return self.name in MODELS
 
+    @property
+    def takes_in_changes(self) -> bool:
+        """One that does not is spared the reading of them, which grow many while refits keep it."""
+        return type(self).take_in is not Kind.take_in
+
     def fit(self, fit: Fit) -> Value | None:
         """Its part of a fit, if it has any."""
         return None

@@ -170,6 +170,8 @@ class Registry:
         if held is None or held.basis != _basis(kind, now):
             self.require_latest(kind)
             held = self._held[kind.name] = self._load(kind) or self._build(kind)
+        if not kind.takes_in_changes:
+            held.last_change = max(held.last_change, now.last_change)
         if held.last_change < now.last_change:
             changes = self._changes_after(held.last_change)
             value = kind.take_in(self, held.value, changes) if changes else held.value

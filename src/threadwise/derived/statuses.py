@@ -111,7 +111,7 @@ class _DecidingWords(Kind[Words]):
     def take_in(self, derived: Derived, value: Words, changes: Changes) -> Words:
         changed = set(changes.threads)
         kept = {verdict: words for verdict, words in value.by_verdict.items() if verdict[0] not in changed}
-        return Words(kept, value.unsaved)
+        return Words(kept, value.unsaved + len(changed))
 
     def is_worth_saving(self, value: Words) -> bool:
         if is_due := value.unsaved >= _LEAST_WORDS_SAVED:

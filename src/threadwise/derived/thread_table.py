@@ -64,7 +64,7 @@ class ThreadTable(Kind[ThreadRows]):
 
     def take_in(self, derived: Derived, value: ThreadRows, changes: Changes) -> ThreadRows:
         stale = pl.Series(changes.threads, dtype=pl.String)
-        return ThreadRows(value.by_thread.replaced(stale, self.schema.to_frame()), value.unsaved)
+        return ThreadRows(value.by_thread.replaced(stale, self.schema.to_frame()), value.unsaved + len(stale))
 
     def is_worth_saving(self, value: ThreadRows) -> bool:
         if is_due := value.unsaved >= max(_LEAST_WORTH_SAVING, value.by_thread.height / 100):

@@ -76,7 +76,13 @@ class Courses:
         return Courses(self.threads.filter(is_kept), self.answers.filter(is_kept))
 
     def joined(self, others: "Courses") -> "Courses":
-        threads = pl.concat([self.threads, others.threads]).sort(_OLDEST_FIRST)
+        # The others are mostly recent, so only the end is sorted again.
+        first = min(
+            self.threads["asked"].search_sorted(others.threads["asked"][:1], "left"),
+            default=self.threads.height,
+        )
+        end = pl.concat([self.threads[first:], others.threads]).sort(_OLDEST_FIRST)
+        threads = pl.concat([self.threads[:first], end], rechunk=True)
         return Courses(threads, pl.concat([self.answers, others.answers], rechunk=True))
 
 

@@ -7,7 +7,6 @@ import polars as pl
 from threadwise.insights.health import FindingKind, has_finding
 from threadwise.present.findings import FINDINGS
 from threadwise.services.health import Health, HealthReports
-from threadwise.services.labels import Labels
 from threadwise.services.queue import Queue, Queues
 from threadwise.services.recurring import RecurringQuestions
 from threadwise.services.trends import Outlook, Trends
@@ -33,7 +32,6 @@ class Overview:
 
 @dataclass(frozen=True)
 class Overviews:
-    labels: Labels
     queues: Queues
     reports: HealthReports
     trends: Trends
@@ -42,7 +40,7 @@ class Overviews:
     def overview(self) -> Overview:
         """What needs attention now, and which topics are on the move."""
         health = self.reports.health()
-        outlook = self.trends.topic_outlook(_OUTLINED_DAYS) if self.labels.has_topics() else None
+        outlook = self.trends.topic_outlook(_OUTLINED_DAYS) if self.trends.has_model() else None
         one_person = health.topics.filter(has_finding(FindingKind.one_person))
         is_about_questions = pl.element().struct.field("kind").is_in([kind.value for kind in UNANSWERED])
         groups = pl.concat([health.categories, health.topics], how="diagonal_relaxed")

@@ -131,7 +131,7 @@ class Reports:
             _share_of(core, now),
             _share_of(core, before),
             self._recurring(period, earlier if is_compared else None),
-            self.trends.movers_over(period) if self.labels.has_topics() else None,
+            self.trends.movers_over(period) if self.trends.has_model() else None,
         )
 
     def _recurring(self, period: Period, earlier: Period | None) -> pl.DataFrame:

@@ -51,13 +51,11 @@ class Summaries:
 
     def models(self) -> list[ModelStatus]:
         """The models that have been fitted and can be used."""
-        found = []
-        for name, entry in sorted(self._derived.models().items()):
-            if entry:
-                changes = self._store.changes(entry.last_change)
-                count = changes.posts.height + len(changes.deleted)
-                found.append(ModelStatus(name, from_milliseconds(entry.saved), count))
-        return found
+        return [
+            ModelStatus(name, from_milliseconds(entry.saved), self._store.count_changes(entry.last_change))
+            for name, entry in sorted(self._derived.models().items())
+            if entry
+        ]
 
     def status(self, *, since: TimeLike | None = None, until: TimeLike | None = None) -> Summary:
         """The community's size and dates, and how fresh its models are."""

@@ -9,7 +9,7 @@ import polars as pl
 
 from threadwise.derived.registry import Registry
 from threadwise.derived.topics import TOPICS
-from threadwise.errors import ThreadwiseError
+from threadwise.errors import NotFittedError, ThreadwiseError
 from threadwise.period import Period, add_months, midnight
 from threadwise.posts import IS_QUESTION, TimeLike, between
 from threadwise.services.labels import Labels, topic_index
@@ -52,6 +52,13 @@ class Outlook:
 class Trends:
     def __init__(self, store: Store, derived: Registry, labels: Labels, topics: Topics) -> None:
         self._store, self._derived, self._labels, self._topics = store, derived, labels, topics
+
+    def has_model(self) -> bool:
+        """False before a fit, and if the topics' file is damaged."""
+        try:
+            return bool(self._derived.get(TOPICS))
+        except NotFittedError:
+            return False
 
     def trends(
         self,

@@ -149,16 +149,14 @@ class Store:
             raise NotFoundError(f"{self.folder} has no posts. Add some with `threadwise import`.")
         return newest
 
-    def counts(self, *, since: TimeLike | None = None, until: TimeLike | None = None) -> Counts:
-        where, parameters = _period(since, until)
+    def counts(self) -> Counts:
         ((questions, replies, users, orphans, labelled, *times),) = self._database.rows(
             f"""SELECT count(*) - count(parent_id), count(parent_id), count(DISTINCT author),
                 count(*) FILTER (WHERE parent_id IS NOT NULL AND NOT EXISTS (
                     SELECT 1 FROM posts AS question WHERE question.id = posts.parent_id)),
                 count({SHOWN["is_answer"]}), min(created), max(created) FILTER (WHERE created <= ?)
-            FROM posts WHERE {where or "true"}""",
+            FROM posts""",
             to_milliseconds(latest_believable()),
-            *parameters,
         )
         return Counts(questions, replies, users, orphans, labelled, *map(from_milliseconds, times))
 
@@ -225,6 +223,12 @@ class Store:
             touched = self._database.column("SELECT thread FROM touched_threads WHERE changed > ?", after)
         threads = posts["parent_id"].fill_null(posts["id"]).unique(maintain_order=True).to_list()
         return Changes(posts, deleted, list(dict.fromkeys([*threads, *touched])))
+
+    def count_changes(self, after: int) -> int:
+        """How many posts were added, edited or deleted after a change number."""
+        query = """SELECT (SELECT count(*) FROM posts WHERE changed > ?1)
+            + (SELECT count(*) FROM tombstones WHERE changed > ?1)"""
+        return int(self._database.value(query, after))
 
     def place(self, posts: pl.DataFrame, address: str | None) -> Placement:
         """The site of these posts from this address, which is added if it is a new one."""
