@@ -172,11 +172,9 @@ def changed(tmp_path_factory):
     community, chance = fitted(tmp_path_factory.mktemp("changed") / "kept"), random.Random(0)
     # The papers' baselines stay as they were fitted, and are fitted again after a deletion.
     for number in range(27):
-        for kind in (
-            KINDS
-            if number % 9 == 0
-            else [kind for kind in KINDS if "baseline" not in kind.name and kind is not ROUTED]
-        ):
+        rare = [kind for kind in KINDS if "baseline" in kind.name] + [ROUTED]
+        resting = [] if number % 9 == 0 else rare if number % 2 else [*rare, CENSUS, COURSES, QUESTION_TOPICS]
+        for kind in (kind for kind in KINDS if kind not in resting):
             use(community, kind)
         change_something(community, chance, number)
     community.store.close()

@@ -1,5 +1,6 @@
 """Working out, as a large community's fit ends, what its daily commands would otherwise wait for."""
 
+import gc
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -37,8 +38,9 @@ class Preparing:
             lambda: self.reviews.unmarked_solutions(_UNMARKED_SHOWN),
         ]
         for step in steps:
+            # With the fit's leavings and one another's, the steps would need more memory than the fit did.
+            derived.release()
+            gc.collect()
             # The fit stands, and the command will say what is wrong.
             with suppress(ThreadwiseError):
                 derived.read(step)
-            # Together the steps would need more memory than the fit did.
-            derived.release()
