@@ -1,6 +1,7 @@
 import re
 from datetime import UTC, datetime, timedelta
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -9,6 +10,8 @@ from threadwise.errors import NotFoundError
 from threadwise.posts import HELPS_ANOTHER, Post, in_threads, to_table, to_time
 from threadwise.present.reasons import reason_text
 from threadwise.routing.live.adviser import Adviser, Candidate
+from threadwise.routing.live.replay import Moments
+from threadwise.routing.live.signals import FRONT, Reading
 from threadwise.routing.methods import fit_router
 from threadwise.routing.protocol import Question, questions_of
 from threadwise.routing.reasons import TRACK_RECORD, Caveat, Reason, ReasonKind
@@ -107,6 +110,14 @@ def test_a_repeated_question_finds_the_first_but_a_stored_one_not_itself(physics
         assert first.answers == posts.filter(HELPS_ANOTHER, thread=question.id).height
         others = {one.id for one in adviser.advise(question, similar=20).similar}
         assert others <= set(answered["id"]) - {question.id}
+
+
+def test_a_late_candidate_has_at_most_all_of_the_overlap_with_a_question(physics):
+    memory = physics[1].router.memory
+    matching = Moments.of(memory, np.unique(memory.history.thread)[-300:]).matching(memory)
+    signals = Reading(matching, matching.candidates()).signals()
+    shares = 2.5e-3 * np.expm1(signals["words.answered"][:, FRONT:, :3])
+    assert 0.5 < shares.max() < 1.001
 
 
 def test_skipping_users_changes_no_chance_and_still_fills_the_list(physics):

@@ -128,7 +128,7 @@ class Reading:
         age = self.matching.ages(slots // self.users.shape[1], posts & (1 << 28) - 1)
         year, month, squared = cosine * halved(age, 365), cosine * halved(age, 21), cosine * cosine
         sums = self._sums(slots, year, month, year * squared, month * squared, cosine * halved(age, 2))
-        units = 2.5e-3 * (front_total(sums) + 1e-9)
+        units = 2.5e-3 * (_with_front(sums) + 1e-9)
         units[..., 3:] = 0.003, 0.02
         return np.asarray(np.log1p(sums / units))
 
@@ -137,7 +137,11 @@ class Reading:
         weights = halved(self.matching.ages(found.questions, found.rows), 365)
         sums = np.bincount(found.places * answers.size + slots, weights, MOST_TAGS * answers.size)
         counts = sums.astype(np.float32).reshape(MOST_TAGS, *answers.shape)
-        expected = counts[..., :FRONT].sum(axis=2, keepdims=True) * answers / (front_total(answers) + 1e-6)
+        expected = (
+            _with_front(counts.transpose(1, 2, 0)).transpose(2, 0, 1)
+            * answers
+            / (_with_front(answers) + 1e-6)
+        )
         lift = np.log((counts + 0.5) / (expected + 0.5))
         smooth = np.log(((counts + 1e-6) / (expected + 1e-6) * answers + 15) / (answers + 15))
         # Both are zero for the tags that a question lacks, which come last.
@@ -150,6 +154,13 @@ class Reading:
 def front_total(values: Floats) -> Floats:
     """Over the first candidates of each question."""
     return np.asarray(values[:, :FRONT].sum(axis=1, keepdims=True))
+
+
+def _with_front(values: Floats) -> Floats:
+    """For each candidate, the total over the first ones and them, so that their share is at most 1."""
+    totals = values + front_total(values)
+    totals[:, :FRONT] = front_total(values)
+    return np.asarray(totals)
 
 
 def halved(age: Floats, half_life: float) -> Floats:
