@@ -79,19 +79,21 @@ def show(name: str, python: str = "", command: str = "", http: str = "") -> None
     print(f"  {name:20}{command:>14}  {python:18}{http}", flush=True)
 
 
-def time_feature(name: str, feature: Feature, folder: Path, client: httpx2.Client) -> None:
+def locally(feature: Feature, folder: Path) -> dict[str, str]:
+    command = feature.command() if callable(feature.command) else feature.command
+    return {
+        "command": cold(command, folder) if command else "",
+        "python": first_and_later(feature.once, feature.call, Community(folder)),
+    }
+
+
+def over_http(feature: Feature, client: httpx2.Client) -> str:
     def send() -> None:
         request = feature.request
         method, address, body = request() if callable(request) else ("GET", request, None)
         client.request(method, address, json=body).raise_for_status()
 
-    command = feature.command() if callable(feature.command) else feature.command
-    show(
-        name,
-        command=cold(command, folder) if command else "",
-        python=first_and_later(feature.once, feature.call, Community(folder)),
-        http=first_and_later(feature.once, send) if feature.request else "",
-    )
+    return first_and_later(feature.once, send) if feature.request else ""
 
 
 def prepare(name: str, scratch: Path) -> Path:
@@ -113,19 +115,22 @@ def prepare(name: str, scratch: Path) -> Path:
 
 def run(name: str, only: list[str], scratch: Path) -> None:
     print(f"{name:22}{'command line':>14}{'Python':>20}{'HTTP':>18}  (ms)")
-    folder, names = prepare(name, scratch), set()
-    # The server has a copy, so that neither its background work nor its saved results count for the others.
-    served, started = shutil.copytree(folder, scratch / "served"), time.perf_counter()
+    folder, names, timed = prepare(name, scratch), set(), []
+    # The server comes last and has a copy, so that its background work neither slows nor serves the others.
+    served = shutil.copytree(folder, scratch / "served")
+    for part, features_of in PARTS.items():
+        for title, feature in features_of(Community(folder), scratch).items():
+            names.add(title)
+            if not only or {part, title} & {*only}:
+                timed.append((title, feature, locally(feature, folder)))
+    started = time.perf_counter()
     with serving(served) as url:
         headers = {"Origin": url, "Authorization": f"Bearer {Secrets.from_environment().token}"}
         with httpx2.Client(base_url=url, headers=headers, timeout=300, trust_env=False) as client:
             client.get("/api/status").raise_for_status()
             show("serve", command=f"{1000 * (time.perf_counter() - started):,.0f}")
-            for part, features_of in PARTS.items():
-                for feature, ways in features_of(Community(folder), scratch).items():
-                    names.add(feature)
-                    if not only or {part, feature} & {*only}:
-                        time_feature(feature, ways, folder, client)
+            for title, feature, times in timed:
+                show(title, **times, http=over_http(feature, client))
     if lacking := missing(names) | {*only} - names - {*PARTS}:
         raise SystemExit(f"There is no feature for: {', '.join(sorted(lacking))}.")
 
