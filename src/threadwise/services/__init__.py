@@ -1,6 +1,7 @@
 """Plain classes that do the work behind `Community`. Each is handed what it needs."""
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -52,6 +53,6 @@ else:
 
     def __getattr__(name: str) -> object:
         # A command uses a few services, and importing them all would double its start-up.
-        if name.startswith("_"):
-            raise AttributeError(name)
+        if find_spec(f"{__name__}.{name}") is None:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return import_module(f"{__name__}.{name}")
