@@ -79,7 +79,9 @@ def chunks(posts: int, seed: int) -> Iterator[pl.DataFrame]:
         question = np.maximum.accumulate(np.where(asks, np.arange(size), 0))
         subject = zipf(random, SUBJECTS, size)[question]
         age = ids[question] / posts
-        delay = np.where(asks, 0, random.lognormal(8, 1.8, size))
+        # No reply comes after the last question, or the queue's days would be empty.
+        latest = (1 - age) * YEARS * 365 * 86_400
+        delay = np.where(asks, 0, np.minimum(random.lognormal(8, 1.8, size), latest))
         # Regulars come and go: the busiest places pass to new users a few times over the years.
         rank = zipf(random, regulars, size)
         regular = ((rank * 3 + (age * 2 + rank * 0.618 % 1).astype(np.int64)) * SUBJECTS + subject) * 2 + 1

@@ -146,7 +146,9 @@ def test_where_every_reply_is_an_answer_no_solved_thread_is_passed_over(communit
 def routings(monkeypatch):
     ids, route = [], Adviser.candidates
     monkeypatch.setattr(
-        Adviser, "candidates", lambda self, one, *more: ids.append(one.id) or route(self, one, *more)
+        Adviser,
+        "candidates",
+        lambda self, some, *more: ids.extend(one.id for one in some) or route(self, some, *more),
     )
     return ids
 

@@ -20,7 +20,7 @@ from threadwise.store.database import Store
 
 Key = TypeVar("Key")
 Found = TypeVar("Found")
-_CANDIDATES = 40
+_CANDIDATES, _QUESTIONS_AT_ONCE = 40, 48
 # So few questions are routed again faster than anyone would notice.
 ALWAYS_EXACT = 10
 
@@ -72,10 +72,9 @@ class Candidates:
             if not wanted:
                 return routed
             adviser = Adviser(self.derived.get(ROUTER), now)
-            for id, question in self._questions(wanted):
-                known |= {
-                    (id, user): (moment, why) for user, why in adviser.reasons(question, wanted[id]).items()
-                }
+            for ids, questions in self._batches(wanted):
+                for id, whys in zip(ids, adviser.reasons(questions, [wanted[id] for id in ids]), strict=True):
+                    known |= {(id, user): (moment, why) for user, why in whys.items()}
             return replace(routed, reasons=known, unsaved=routed.unsaved + len(wanted))
 
         known = self.derived.extend(ROUTED, fill).reasons
@@ -85,16 +84,18 @@ class Candidates:
         self, threads: pl.DataFrame, now: datetime, excluded: Collection[str], also: Collection[str]
     ) -> dict[str, list[Candidate]]:
         repliers = dict(threads["thread", "repliers"].iter_rows())
-        adviser, found = Adviser(self.derived.get(ROUTER), now), {}
+        adviser, found = Adviser(self.derived.get(ROUTER), now), dict[str, list[Candidate]]()
         with progress.task("Finding who can answer", len(repliers)) as advance:
-            for id, question in self._questions(repliers):
-                found[id] = adviser.candidates(question, _CANDIDATES, {*excluded, *repliers[id]}, also)
-                advance(1)
+            for ids, questions in self._batches(repliers):
+                skips = [{*excluded, *repliers[id]} for id in ids]
+                found.update(zip(ids, adviser.candidates(questions, _CANDIDATES, skips, also), strict=True))
+                advance(len(ids))
         bots = self.labels.bots_among({one.user for some in found.values() for one in some})
         return {id: [one for one in some if one.user not in bots] for id, some in found.items()}
 
-    def _questions(self, ids: Collection[str]) -> Iterator[tuple[str, Question]]:
-        return ((str(one.id), one) for one in questions_of(in_threads(self.store.get(ids))))
+    def _batches(self, ids: Collection[str]) -> Iterator[tuple[list[str], list[Question]]]:
+        for posts in in_threads(self.store.get(ids)).iter_slices(_QUESTIONS_AT_ONCE):
+            yield posts["id"].to_list(), list(questions_of(posts))
 
 
 def _serving(kept: dict[Key, tuple[Moment, Found]], moment: Moment) -> dict[Key, tuple[Moment, Found]]:

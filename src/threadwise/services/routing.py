@@ -109,7 +109,8 @@ class Routing:
         while bots := self._labels.bots_among(one.user for one in advice.suggestions):
             skip |= bots
             advice = advise()
-        if not any(one.answers for one in advice.suggestions):
+        # The topics know of every post, but are far slower to load.
+        if method == "live" and not self._derived.get(ROUTER).memory.history.helps.any():
             self._check_has_answers()
         statuses = self._statuses.with_an_answer([one.id for one in advice.similar], now)
         return presented(self._store, advice, dict(list(statuses.items())[:_SIMILAR_SHOWN]), now)

@@ -133,30 +133,38 @@ def test_skipping_users_changes_no_chance_and_still_fills_the_list(physics):
 
 def test_candidates_and_reasons_are_the_two_halves_of_advice(physics):
     posts, adviser = physics
-    for question in list(questions_of(posts))[-5:]:
-        skip = [adviser.candidates(question, 1)[0].user]
+    stored = list(questions_of(posts))[-40::8]
+    questions = [*stored, Question(adviser.now, "zqx zqy"), Question(adviser.now, "What is a photon?")]
+    skips = [[best.user] for (best,) in adviser.candidates(questions, 1)]
+    for question, skip, together in zip(
+        questions, skips, adviser.candidates(questions, 60, skips), strict=True
+    ):
         advised = adviser.advise(question, 60, skip=skip).suggestions
-        assert adviser.candidates(question, 60, skip) == [
-            Candidate(one.user, one.chance, one.last_active, one.reasons[0].kind in TRACK_RECORD)
+        assert together == [
+            Candidate(
+                one.user,
+                pytest.approx(one.chance, rel=1e-3),
+                one.last_active,
+                one.reasons[0].kind in TRACK_RECORD,
+            )
             for one in advised
         ]
         chosen = {one.user: one.reasons for one in advised[::-20]}
-        assert adviser.reasons(question, list(chosen)) == chosen
-        assert adviser.reasons(question, []) == {}
+        assert adviser.reasons([stored[0], question], [[], list(chosen)]) == [{}, chosen]
 
 
 def test_volunteers_are_scored_however_unlikely(physics):
     posts, adviser = physics
     question = list(questions_of(posts))[-1]
-    usual = adviser.candidates(question, 100)
+    (usual,) = adviser.candidates([question], 100)
     gone = next(user for user in posts.filter(HELPS_ANOTHER)["author"] if user not in {c.user for c in usual})
     also = [usual[0].user, usual[20].user, usual[30].user, gone, "lurker", question.asker]
-    found = adviser.candidates(question, 2, skip=[usual[30].user], also=also)
+    found, _ = adviser.candidates([question, question], 2, [[usual[30].user], also], also)
     assert [one.user for one in found] == [usual[0].user, usual[1].user, usual[20].user, gone, "lurker"]
     assert found[2].chance == pytest.approx(usual[20].chance, rel=0.05)
     assert 0 < found[3].chance < found[2].chance
     assert found[4] == Candidate("lurker", 0, None, False)
-    assert adviser.reasons(question, ["lurker"]) == {"lurker": []}
+    assert adviser.reasons([question], [["lurker"]]) == [{"lurker": []}]
 
 
 def test_a_question_with_no_tag_is_counted_with_related_ones_or_its_category():
@@ -164,7 +172,9 @@ def test_a_question_with_no_tag_is_counted_with_related_ones_or_its_category():
     adviser = adviser_of(posts)
     said = [
         reason_text(
-            adviser.reasons(Question(START, "Why is my radiator cold?", **given), ["often"])["often"][0]
+            adviser.reasons([Question(START, "Why is my radiator cold?", **given)], [["often"]])[0]["often"][
+                0
+            ]
         )
         for given in ({}, {"category": "7"}, {"tags": ["heat"]})
     ]

@@ -82,7 +82,7 @@ def test_the_chance_of_a_reply_follows_what_happens_after_the_fit(router):
 
 
 def test_a_neglected_question_still_has_users_worth_asking(router):
-    assert Adviser(router, UNANSWERED[0].asked + 30 * DAY).candidates(UNANSWERED[0])[0].chance > 0.5
+    assert Adviser(router, UNANSWERED[0].asked + 30 * DAY).candidates(UNANSWERED[:1])[0][0].chance > 0.5
 
 
 def test_those_in_the_thread_take_no_chance_from_the_others(router):

@@ -1,6 +1,6 @@
 """The live router at one moment: suggestions with their reasons, similar questions, and experts."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -14,8 +14,8 @@ from threadwise.routing.live.postings import Field
 from threadwise.routing.live.quality import FEWEST_PAIRS
 from threadwise.routing.live.reasons import last_posted, reasons_for, record_facts
 from threadwise.routing.live.reply_odds import reply_chance
-from threadwise.routing.live.router import LiveRouter
-from threadwise.routing.live.shortlist import conduct_of, shortlist
+from threadwise.routing.live.router import LiveRouter, Scored
+from threadwise.routing.live.shortlist import Conduct, Wanted, shortlists
 from threadwise.routing.live.similar import similar_answers, similar_questions
 from threadwise.routing.protocol import Goal, Question
 from threadwise.routing.reasons import Caveat, Reason, ReasonKind
@@ -86,8 +86,9 @@ class Adviser:
         """`n` users, none of them the asker or in `skip`, and up to `similar` answered questions."""
         memory = self.router.memory
         with self.router.lock:
-            matching = self._matching(question)
-            scored = shortlist(self.router, matching, n, goal, set(skip))
+            matching = Matching(memory, memory.query(question, self._time))
+            conduct = Conduct(memory, matching.query.now)
+            (scored,) = shortlists(self.router, matching, goal, [Wanted(n, set(skip))], conduct)
             history = memory.history
             own_row = -1 if question.id is None else history.rows.get(question.id, -1)
             reasons = reasons_for(matching, question, scored.users, goal)
@@ -106,34 +107,52 @@ class Adviser:
             return Advice(suggestions, alike, self._caveats(matching, goal), anyone)
 
     def candidates(
-        self, question: Question, n: int = 10, skip: Collection[str] = (), also: Collection[str] = ()
-    ) -> list[Candidate]:
-        """The `n` users of `advise` and those in `also`, likeliest first, without the cost of reasons.
+        self,
+        questions: Sequence[Question],
+        n: int = 10,
+        skips: Sequence[Collection[str]] | None = None,
+        also: Collection[str] = (),
+    ) -> list[list[Candidate]]:
+        """For each, the `n` users of `advise` and those in `also`, likeliest first, without their reasons.
 
-        The asker and those in `skip` are left out, even if they are in `also`.
+        Its asker and those in its part of `skips` are left out, even if they are in `also`.
         """
-        memory, skip = self.router.memory, set(skip)
-        also = sorted(set(also) - skip - {question.asker})
+        memory, found = self.router.memory, dict[int, list[Candidate]]()
         with self.router.lock:
-            matching = self._matching(question)
-            posters = self._posters(also)
-            scored = shortlist(self.router, matching, n, "answer", skip, set(posters.values()))
-            fields = (
-                [memory.history.users[user] for user in scored.users.tolist()],
-                scored.chances.tolist(),
-                map(from_days, memory.habits.last_post[scored.users].tolist()),
-                conduct_of(matching, scored.users).answered_in_year.tolist(),
-            )
-            silent = [Candidate(user, 0.0, None, False) for user in also if user not in posters]
-            return [*map(Candidate, *fields), *silent]
+            queries = memory.queries(questions, self._time)
+            posters, conduct = self._posters(also), Conduct(memory, queries[0].now)
+            for has_waited in {query.row >= 0 for query in queries}:
+                places = [place for place, query in enumerate(queries) if (query.row >= 0) == has_waited]
+                skipped = [set(skips[place] if skips else ()) for place in places]
+                offered = [
+                    sorted(set(also) - skip - {questions[place].asker})
+                    for place, skip in zip(places, skipped, strict=True)
+                ]
+                wanted = [
+                    Wanted(n, skip, {posters[user] for user in some if user in posters})
+                    for skip, some in zip(skipped, offered, strict=True)
+                ]
+                matching = Matching(memory, *(queries[place] for place in places))
+                each = shortlists(self.router, matching, "answer", wanted, conduct)
+                for place, scored, some in zip(places, each, offered, strict=True):
+                    silent = [Candidate(user, 0.0, None, False) for user in some if user not in posters]
+                    found[place] = [*self._as_candidates(scored, conduct), *silent]
+        return [found[place] for place in range(len(questions))]
 
-    def reasons(self, question: Question, users: Sequence[str]) -> dict[str, list[Reason]]:
-        """What `advise` would say for each of these users. Someone who has never posted has no reasons."""
+    def reasons(
+        self, questions: Sequence[Question], users: Sequence[Sequence[str]]
+    ) -> list[dict[str, list[Reason]]]:
+        """What `advise` would say for each question's users. Someone who has never posted has no reasons."""
+        memory, each = self.router.memory, []
         with self.router.lock:
-            matching = self._matching(question)
-            posters = self._posters(users)
-            found = reasons_for(matching, question, np.array([*posters.values()], np.intp), "answer")
-            return {user: [] for user in users} | dict(zip(posters, found, strict=True))
+            for question, query, some in zip(
+                questions, memory.queries(questions, self._time), users, strict=True
+            ):
+                posters = self._posters(some)
+                numbers = np.array([*posters.values()], np.intp)
+                found = reasons_for(Matching(memory, query), question, numbers, "answer")
+                each.append({user: list[Reason]() for user in some} | dict(zip(posters, found, strict=True)))
+        return each
 
     def experts(
         self,
@@ -184,8 +203,15 @@ class Adviser:
     def _time(self) -> float:
         return float(np.nextafter(to_days(self.now), np.inf))
 
-    def _matching(self, question: Question) -> Matching:
-        return Matching(self.router.memory, self.router.memory.query(question, self._time))
+    def _as_candidates(self, scored: Scored, conduct: Conduct) -> Iterator[Candidate]:
+        memory = self.router.memory
+        return map(
+            Candidate,
+            [memory.history.users[user] for user in scored.users.tolist()],
+            scored.chances.tolist(),
+            map(from_days, memory.habits.last_post[scored.users].tolist()),
+            conduct.answered_in_year(scored.users).tolist(),
+        )
 
     def _posters(self, users: Iterable[str]) -> dict[str, int]:
         """The numbers of those who have posted by the memory's moment."""

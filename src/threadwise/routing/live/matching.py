@@ -36,11 +36,11 @@ class Matches(NamedTuple):
 class Matching:
     """Valid until the memory moves or is updated. It must stand at or before the earliest question.
 
-    Serving matches one question. Training matches many at once, since a NumPy call has a fixed cost.
+    Training and the queue match many questions at once, since a NumPy call has a fixed cost.
     """
 
     def __init__(self, memory: Memory, *queries: Query) -> None:
-        self.memory, self.query = memory, queries[0]
+        self.memory, self.queries, self.query = memory, queries, queries[0]
         self.now, self.counted, self.settled, self.askers, self.terms, self.topics, self.rows = map(
             np.array, zip(*queries, strict=True)
         )
@@ -54,10 +54,15 @@ class Matching:
         return len(self.now)
 
     @cached_property
+    def are_blank(self) -> NDArray[np.bool_]:
+        """Whether each question lacks any word or tag that the community has used."""
+        is_known = ((self.terms != 0) & (unpack(self.terms)[0] < FIRST_NEW_TERM)).any(axis=1)
+        is_known[self.written.questions] = is_known[self.tags.questions] = True
+        return np.asarray(~is_known)
+
+    @property
     def is_blank(self) -> bool:
-        """Whether no question has a word or tag that the community has used."""
-        known = ((self.terms != 0) & (unpack(self.terms)[0] < FIRST_NEW_TERM)).any()
-        return not (known or len(self.written.rows) or len(self.tags.rows))
+        return bool(self.are_blank.all())
 
     def find(self, field: Field, terms: Terms, most: int) -> Matches:
         """The newest `most` rows for each of (questions, terms), outside the question's own thread."""
@@ -75,11 +80,11 @@ class Matching:
         """In days, of each row at its question's moment."""
         return np.asarray(self.now.take(questions) - self.memory.history.time.take(rows), np.float32)
 
-    def candidates(self, most: int = CANDIDATES, *, proven: bool = False) -> Ids:
+    def candidates(self, most: int = CANDIDATES, *, proven: NDArray[np.bool_] | bool = False) -> Ids:
         """(questions, up to `most`) users who posted lately or answered something alike, then `NOBODY`.
 
         They are roughly the likeliest first. Those in the thread of a question that has waited are left
-        out, and with `proven` so are those who have never answered anyone.
+        out, and for a question that needs them `proven`, so are those who have never answered anyone.
         """
         history, size = self.memory.history, len(self)
         depth = max(_RECENT_POSTS, 10 * most)
@@ -102,8 +107,10 @@ class Matching:
         replies, theirs, _ = history.postings.find(Field.THREAD, self.rows[waited], self.counted[waited])
         totals[waited[theirs], table.of(history.user[replies])] = 0
         totals[np.arange(size), table.of(self.askers)] = totals[:, 0] = 0
-        if proven:
-            totals[:, 1:] *= self.memory.habits.has_any(table.users[1:], "answers")
+        if np.any(proven):
+            totals[np.broadcast_to(proven, size), 1:] *= self.memory.habits.has_any(
+                table.users[1:], "answers"
+            )
         return _heaviest(totals, table.users, most)
 
 

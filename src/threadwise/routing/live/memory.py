@@ -1,6 +1,6 @@
 """What the router knows of a community: its history, and each user's habits and record up to a moment."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
@@ -91,20 +91,29 @@ class Memory:
         return float(self._now(time))
 
     def query(self, question: Question, time: float) -> Query:
-        """Move to `time`, and read the question. One that is not in the history is new then."""
-        words, titled = self.lexicon.words([question.title], [question.body])
-        tags = self.lexicon.tags([(*question.tags, question.category)])
+        return self.queries([question], time)[0]
+
+    def queries(self, questions: Sequence[Question], time: float) -> list[Query]:
+        """Move to `time`, and read the questions. One that is not in the history is new then."""
+        lexicon, history = self.lexicon, self.history
+        words, titled = lexicon.words([one.title for one in questions], [one.body for one in questions])
+        tags = lexicon.tags([(*one.tags, one.category) for one in questions])
         now = self.move_to(time)
-        row = self.history.rows.get(question.id) if question.id else None
-        return Query(
-            now=now,
-            counted=self.habits.counted,
-            settled=self.record.counted,
-            asker=self.history.user_numbers.get(question.asker or "", NOBODY),
-            terms=self.lexicon.terms(words, titled, tags)[0],
-            topic=int(self.lexicon.topics(words, tags).argmax()),
-            row=-1 if row is None else int(self._if_waiting(row, now)),
-        )
+        rows = [history.rows.get(one.id) if one.id else None for one in questions]
+        return [
+            Query(
+                now=now,
+                counted=self.habits.counted,
+                settled=self.record.counted,
+                asker=history.user_numbers.get(question.asker or "", NOBODY),
+                terms=terms,
+                topic=int(chances.argmax()),
+                row=-1 if row is None else int(self._if_waiting(row, now)),
+            )
+            for question, terms, chances, row in zip(
+                questions, lexicon.terms(words, titled, tags), lexicon.topics(words, tags), rows, strict=True
+            )
+        ]
 
     def replayed(self, rows: Ids, times: Floats) -> list[Query]:
         """Move to the first of `times`, which ascend, and read the question of each row at its time."""

@@ -1,13 +1,13 @@
 """The live router."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from threading import RLock
 
 import numpy as np
 import polars as pl
 
-from threadwise.routing.live.history import to_days
+from threadwise.routing.live.history import NOBODY, to_days
 from threadwise.routing.live.matching import CANDIDATES, Matching
 from threadwise.routing.live.memory import Memory
 from threadwise.routing.live.migration import earlier_rankers
@@ -57,26 +57,39 @@ class LiveRouter:
             return self.ranking(self.score(matching, goal, max(limit, CANDIDATES)), limit)
 
     def score(self, matching: Matching, goal: Goal, candidates: int, also: Collection[int] = ()) -> Scored:
+        return self.score_each(matching, goal, candidates, [also])[0]
+
+    def score_each(
+        self, matching: Matching, goal: Goal, candidates: int, also: Sequence[Collection[int]]
+    ) -> list[Scored]:
+        """Of questions that have all waited, or none. The best answer takes them one at a time."""
         has_waited = goal == "answer" and matching.query.row >= 0
         # Only a ranker that has learned from this community knows how often its askers turn to answering.
         # And nothing shows how well they would.
-        proven = goal == "best" or matching.is_blank or self.ranker.network is None
-        (users,) = matching.candidates(candidates, proven=proven)
-        if also:
-            users = np.concatenate([users, np.setdiff1d(list(also), users)])
-        if not len(users):
-            return Scored(users, np.zeros(0), np.zeros(0), has_waited)
-        reading, ranker = Reading(matching, users[None]), self.waiting.ranker if has_waited else self.ranker
-        if matching.is_blank:
-            (scores,) = np.log(reading.recent_answers())
-        else:
-            as_new = self.ranker.scores(columns_of(reading.signals()))
-            (scores,) = ranker.scores(waiting_columns(reading, as_new)) if has_waited else as_new
-        if goal == "best":
-            scores, chances = self.quality.scores_and_chances(reading, scores)
-        else:
-            chances = ranker.chances(scores, circumstances(matching)[0] if has_waited else ())
-        return Scored(users, scores, chances, has_waited).take(np.argsort(-scores, kind="stable"))
+        proven = matching.are_blank | (goal == "best" or self.ranker.network is None)
+        users = _with_more(matching.candidates(candidates, proven=proven), also)
+        nobody = Scored(users[0, :0], np.zeros(0), np.zeros(0), has_waited)
+        if not users.size:
+            return [nobody] * len(matching)
+        reading, ranker = Reading(matching, users), self.waiting.ranker if has_waited else self.ranker
+        scores = self.ranker.scores(columns_of(reading.signals()))
+        if has_waited:
+            scores = ranker.scores(waiting_columns(reading, scores))
+        if matching.are_blank.any():
+            scores = np.where(matching.are_blank[:, None], np.log(reading.recent_answers()), scores)
+        settings = circumstances(matching) if has_waited else np.zeros((len(matching), 0))
+
+        def scored(place: int) -> Scored:
+            if not (count := np.count_nonzero(users[place] != NOBODY)):
+                return nobody
+            some = scores[place, :count]
+            if goal == "best":
+                some, chances = self.quality.scores_and_chances(reading, some)
+            else:
+                chances = ranker.chances(some, settings[place])
+            return Scored(users[place], some, chances, has_waited).take(np.argsort(-some, kind="stable"))
+
+        return list(map(scored, range(len(matching))))
 
     def ranking(self, scored: Scored, limit: int) -> Ranking:
         names = self.memory.history.users
@@ -93,3 +106,13 @@ class LiveRouter:
             return cls(memory, *earlier_rankers(state, memory))
         rankers = Ranker.from_state(state["ranker"]), WaitingRanker.from_state(state["waiting"])
         return cls(memory, *rankers, Quality(**state["quality"]))
+
+
+def _with_more(users: Ids, also: Sequence[Collection[int]]) -> Ids:
+    """(questions, candidates), with each question's `also` after its own and before the `NOBODY`s."""
+    if not any(also):
+        return users
+    rows = [list({*more}.difference(row)) for row, more in zip(users.tolist(), also, strict=True)]
+    rows = [[*row[row != NOBODY], *sorted(more)] for row, more in zip(users, rows, strict=True)]
+    width = max(map(len, rows))
+    return np.array([row + [NOBODY] * (width - len(row)) for row in rows], np.int64)

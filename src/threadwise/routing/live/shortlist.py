@@ -1,12 +1,13 @@
 """The likeliest users for a question, of those who may be suggested."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from threadwise.routing.live.matching import CANDIDATES, Matching
+from threadwise.routing.live.memory import Memory
 from threadwise.routing.live.postings import Field
 from threadwise.routing.live.router import LiveRouter, Scored
 from threadwise.routing.protocol import Goal
@@ -17,48 +18,64 @@ _RECALLED = 200
 _YEAR = 365
 
 
-class Conduct(NamedTuple):
-    # Replies to others but never answers, as a manager who passes questions on.
-    only_chats: NDArray[np.bool_]
-    answered_in_year: NDArray[np.bool_]
+class Conduct:
+    """How users have behaved by the memory's present moment. Each is looked up once."""
+
+    def __init__(self, memory: Memory, now: float) -> None:
+        self._memory, self._now = memory, now
+        self._is_known, self._only_chats, self._answered = np.zeros((3, len(memory.history.users)), np.bool_)
+
+    def only_chats(self, users: Ids) -> NDArray[np.bool_]:
+        """They reply to others but never answer, as a manager who passes questions on."""
+        self._look_up(users)
+        return self._only_chats[users]
+
+    def answered_in_year(self, users: Ids) -> NDArray[np.bool_]:
+        self._look_up(users)
+        return self._answered[users]
+
+    def _look_up(self, users: Ids) -> None:
+        if not len(users := users[~self._is_known[users]]):
+            return
+        memory, history = self._memory, self._memory.history
+        rows, places, _ = history.postings.find(Field.AUTHOR, users, memory.habits.counted, _RECALLED)
+        is_answer, in_year = memory.is_answer(rows), rows >= history.rows_before(self._now - _YEAR)
+        replied, answered, self._answered[users] = (
+            np.bincount(places, counted, len(users)) > 0
+            for counted in (history.helps[rows], is_answer, is_answer & in_year)
+        )
+        self._is_known[users], self._only_chats[users] = True, replied & ~answered
 
 
-def conduct_of(matching: Matching, users: Ids) -> Conduct:
-    memory, history = matching.memory, matching.memory.history
-    rows, places, _ = history.postings.find(Field.AUTHOR, users, memory.habits.counted, _RECALLED)
-    is_answer, in_year = memory.is_answer(rows), rows >= history.rows_before(matching.query.now - _YEAR)
-    replied, answered, lately = (
-        np.bincount(places, counted, len(users)) > 0
-        for counted in (history.helps[rows], is_answer, is_answer & in_year)
-    )
-    return Conduct(replied & ~answered, lately)
+class Wanted(NamedTuple):
+    """The first `n` who are not in `skip`, and the users `also` wherever they come."""
+
+    n: int
+    skip: Collection[str]
+    also: Collection[int] = ()
 
 
-def shortlist(
-    router: LiveRouter,
-    matching: Matching,
-    n: int,
-    goal: Goal,
-    skip: Collection[str],
-    also: Collection[int] = (),
-) -> Scored:
-    """The first `n` who are not in `skip`, and the users `also` wherever they come.
+def shortlists(
+    router: LiveRouter, matching: Matching, goal: Goal, wanted: Sequence[Wanted], conduct: Conduct
+) -> list[Scored]:
+    """Skipped users stay among the candidates, so that skipping one changes nobody else's chance."""
+    names, usual = matching.memory.history.users, max(CANDIDATES, *(one.n for one in wanted))
 
-    Skipped users stay among the candidates, so that skipping one changes nobody else's chance.
-    """
-    names, candidates = matching.memory.history.users, max(n, CANDIDATES)
-    while True:
-        scored = router.score(matching, goal, candidates, also)
-        users = scored.users.tolist()
-        allowed = [place for place, user in enumerate(users) if names[user] not in skip]
+    def shortlist(place: int, scored: Scored, candidates: int) -> Scored:
+        (n, skip, also), users = wanted[place], scored.users.tolist()
+        allowed = [row for row, user in enumerate(users) if names[user] not in skip]
         kept: list[int] = []
         # A few at a time, since the first nearly always do.
         for start in range(0, len(allowed), n + 10):
             some = np.array(allowed[start : start + n + 10])
-            kept += some[~conduct_of(matching, scored.users[some]).only_chats][: n - len(kept)].tolist()
+            kept += some[~conduct.only_chats(scored.users[some])][: n - len(kept)].tolist()
             if len(kept) == n:
                 break
         if len(kept) == n or len(users) < candidates:
-            kept = sorted({*kept, *(place for place in allowed if users[place] in also)})
+            kept = sorted({*kept, *(row for row in allowed if users[row] in also)})
             return scored.take(np.array(kept, np.intp))
-        candidates *= 4
+        alone = Matching(matching.memory, matching.queries[place])
+        return shortlist(place, router.score(alone, goal, 4 * candidates, also), 4 * candidates)
+
+    each = router.score_each(matching, goal, usual, [one.also for one in wanted])
+    return [shortlist(place, scored, usual) for place, scored in enumerate(each)]
