@@ -88,6 +88,16 @@ def test_a_post_deleted_for_good_leaves_the_kept_words_at_once_and_the_models_at
     assert trained_by_refit(community) >= {"router", "replies-context"}
 
 
+def test_bringing_one_post_back_does_not_hide_the_deletion_of_another(community):
+    other = POSTS.drop_nulls("parent_id")["id", "parent_id", "author", "created", "body"].row(9, named=True)
+    community.delete_post(other["id"])
+    community.refit()
+    assert trained_by_refit(community) == set()
+    community.add_posts([other])
+    community.delete_post(REPLY)
+    assert trained_by_refit(community) >= {"router", "replies-context"}
+
+
 def test_a_few_new_posts_train_nothing_again_and_reach_the_router(community):
     ask(community)
     expected = community.route("Why is my radiator cold?").users

@@ -25,7 +25,7 @@ class Training:
     def __init__(self, fit: Fit, derived: Registry) -> None:
         store, labelled = fit.store, fit.posts.select("id", "is_answer").drop_nulls()
         self._fit = fit
-        self._basis = _digest(build(), fit.start.epoch, fit.options.to_json(), store.count_deleted_for_good())
+        self._basis = _digest(build(), fit.start.epoch, fit.options.to_json())
         # What people have taught, which a refit never leaves unlearned.
         self._taught = {
             "labels": _digest(labelled.write_csv()),
@@ -46,7 +46,7 @@ class Training:
         settings.set_training((whole if self.is_whole else settings.training() or whole) | self._taught)
 
     def _stands(self, last: dict[str, Any], derived: Registry) -> bool:
-        if last["basis"] != self._basis:
+        if last["basis"] != self._basis or self._fit.store.has_deleted_for_good(after=last["last_change"]):
             return False
         changed = self._fit.posts.select((pl.col("changed") > last["last_change"]).mean()).item()
         models = derived.models(thorough=True)

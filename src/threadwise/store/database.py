@@ -272,9 +272,6 @@ class Store:
         """Those of these posts that were deleted for good."""
         return self._database.column(f"SELECT id FROM deleted_posts WHERE id {AMONG}", as_json(ids))
 
-    def count_deleted_for_good(self) -> int:
-        return int(self._database.value("SELECT count(*) FROM deleted_posts"))
-
     def has_deleted_for_good(self, after: int) -> bool:
         query = "SELECT 1 FROM deleted_posts JOIN tombstones USING (id) WHERE changed > ? LIMIT 1"
         return bool(self._database.value(query, after))
