@@ -103,6 +103,12 @@ def test_the_cap_spreads_the_load_and_counts_who_was_asked(sample):
     assert busiest in load(sample.queue(max_per_user=9))
 
 
+def test_an_ask_counts_from_the_instant_that_it_is_made(sample):
+    user, instant = next(iter(load(sample.queue()))), sample.now() + timedelta(microseconds=300)
+    sample.mark_asked("1", user, at=instant)
+    assert sample.queue(at=instant).load.filter(user=user)["asked"].to_list() == [1]
+
+
 def test_a_full_week_is_explained(sample):
     queue = sample.queue(200, max_per_user=1)
     assert not all(suggested(queue).values()) and "`max_per_user`" in queue.notes[0]

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from threadwise.errors import ThreadwiseError
 from threadwise.posts import TimeLike, to_time
 from threadwise.store.database import Store
+from threadwise.store.rows import as_stored_time
 
 _LONGEST_DAYS = 36_500
 # A community is being synced if a live site was heard from this lately.
@@ -20,8 +21,8 @@ class Clock:
         return self._store.require_newest() if at is None else to_time(at)
 
     def real(self, at: TimeLike | None = None) -> datetime:
-        """The time of what a person does."""
-        return datetime.now(UTC) if at is None else _believable(to_time(at))
+        """The time of what a person does. It is rounded as it is stored, so nothing done lies ahead of it."""
+        return as_stored_time(datetime.now(UTC) if at is None else _believable(to_time(at)))
 
     def window_end(self, days: int, at: TimeLike | None) -> datetime:
         """`now`, as the end of a window of `days`."""

@@ -52,6 +52,10 @@ def from_milliseconds(milliseconds: int | None) -> datetime | None:
     return None if milliseconds is None else _EPOCH + milliseconds * _MILLISECOND
 
 
+def as_stored_time(time: datetime) -> datetime:
+    return _EPOCH + to_milliseconds(time) * _MILLISECOND
+
+
 def clock_milliseconds() -> int:
     return to_milliseconds(datetime.now(UTC))
 
