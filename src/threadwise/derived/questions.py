@@ -4,6 +4,7 @@ import polars as pl
 
 from threadwise.derived.census import CENSUS, facts_of_threads
 from threadwise.derived.kind import LEAST_ROWS_SAVED, Derived, Kind
+from threadwise.insights.categories import ONLY_TAG
 from threadwise.posts import IS_QUESTION
 from threadwise.state import State
 from threadwise.store.database import Changes, Store
@@ -59,12 +60,11 @@ class _Questions(_FromCensus):
     name = "questions"
 
     def of(self, store: Store, posts: pl.DataFrame) -> pl.DataFrame:
-        tags = pl.col("tags").list
         columns = pl.col("thread").alias("id"), "created", "category"
         return (
             posts.lazy()
             .filter("is_question")
-            .select(*columns, tag_count=tags.len(), only_tag=pl.when(tags.len() == 1).then(tags.first()))
+            .select(*columns, tag_count=pl.col("tags").list.len(), only_tag=ONLY_TAG)
             .collect()
         )
 

@@ -6,6 +6,7 @@ from datetime import datetime
 
 import polars as pl
 
+from threadwise.insights.categories import ONLY_TAG
 from threadwise.threads.status import HAS_ANSWER, Status
 from threadwise.threads.titles import CLOSED_IN_TITLE
 
@@ -42,13 +43,12 @@ class Courses:
                 last_post=posted.max(),
             )
         )
-        tags = pl.col("tags").list
         threads = (
             questions.lazy()
             .select(
                 *("title", "category", "position"),
                 pl.col("closed").fill_null(False) | CLOSED_IN_TITLE,
-                only_tag=pl.when(tags.len() == 1).then(tags.first()),
+                only_tag=ONLY_TAG,
                 thread="id",
                 asker="author",
                 asked="created",

@@ -11,6 +11,8 @@ _MOST_CATEGORIES = 200
 # inquisitive category's do.
 _RELATIVE_SHARE = 0.45
 
+ONLY_TAG = pl.when(pl.col("tags").list.len() == 1).then(pl.col("tags").list.first())
+
 
 def category_column(questions: pl.DataFrame) -> str:
     """`category`, or else `only_tag`, since some tables give the category as each question's only tag."""

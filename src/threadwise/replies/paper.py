@@ -28,7 +28,8 @@ from threadwise.state import State
 from threadwise.text.hashes import Rows, is_first
 from threadwise.text.language import stop_words
 from threadwise.text.markup import own_text
-from threadwise.text.word_stream import END, WordStream, as_bytes, numbered
+from threadwise.text.numbering import numbered
+from threadwise.text.word_stream import END, WordStream, as_bytes
 
 PRICE_TERM = "PRICE_TERM"
 _AMOUNT = r"\d[\d,.]{0,20}"

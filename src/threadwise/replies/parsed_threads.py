@@ -18,7 +18,8 @@ from threadwise.replies.voices import voices
 from threadwise.replies.wording import read_words
 from threadwise.text.hashes import Rows
 from threadwise.text.markup import read_body
-from threadwise.text.word_stream import WordStream, numbered
+from threadwise.text.numbering import numbered
+from threadwise.text.word_stream import WordStream
 
 # What a post is doing shows in its opening and its close. The middle of a long one only costs time.
 _OPENING, _CLOSE = 700, 200

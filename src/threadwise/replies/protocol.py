@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from threadwise.text.word_stream import numbered
+from threadwise.text.numbering import numbered
 
 Floats = NDArray[np.float64]
 METHODS = ("context", "nb", "svm")

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from scipy.optimize import minimize
-from threadpoolctl import threadpool_limits  # type: ignore[import-untyped, unused-ignore]
 
+from threadwise.blas import one_blas_thread
 from threadwise.replies.evidence import Evidence
 from threadwise.replies.linear import Linear
 from threadwise.replies.protocol import Floats, probability
@@ -91,8 +91,7 @@ class Regression:
 
         options: Any = {"maxiter": 200, "ftol": 1e-6}
         start = np.zeros(split + terms.shape[1])
-        # On products this small, BLAS threads mostly wait for each other.
-        with threadpool_limits(1, "blas"):
+        with one_blas_thread():
             weights = minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x
         return self._model(weights), self._offset + self._dense @ weights[:split] + self._sparse @ weights[
             split:

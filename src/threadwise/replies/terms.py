@@ -10,8 +10,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from threadwise.replies.protocol import Floats
+from threadwise.text.bags import spans
 from threadwise.text.hashes import ODD, HashIndex, Rows, distinct
-from threadwise.text.word_stream import WordStream, spans
+from threadwise.text.word_stream import WordStream
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from threadwise.text.hashes import Rows
-from threadwise.text.word_stream import numbered
+from threadwise.text.numbering import numbered
 
 
 def voices(threads: Rows, authors: pl.Series) -> Rows:

@@ -83,8 +83,8 @@ class Bags:
         items = np.empty(starts[-1], self.items.dtype)
         for first in range(0, len(bags), _TAKEN_AT_ONCE):
             edges = starts[first : first + _TAKEN_AT_ONCE + 1]
-            shifts = np.repeat(self.starts[bags[first : first + _TAKEN_AT_ONCE]] - edges[:-1], np.diff(edges))
-            items[edges[0] : edges[-1]] = self.items[shifts + np.arange(edges[0], edges[-1])]
+            places = spans(self.starts[bags[first : first + _TAKEN_AT_ONCE]], np.diff(edges))
+            items[edges[0] : edges[-1]] = self.items[places]
             let_go(self.items)
         return Bags(starts, items)
 
@@ -132,6 +132,13 @@ class Bags:
 
         ones = np.ones(len(self.items), table.dtype)
         return np.asarray(csr_array((ones, self.items, self.starts), (len(self), len(table))) @ table)
+
+
+def spans(starts: Ids, sizes: Ids) -> NDArray[np.intp]:
+    """The places of each span, one span after another."""
+    shifts: NDArray[np.intp] = (starts + sizes - sizes.cumsum()).repeat(sizes)
+    shifts += np.arange(len(shifts))
+    return shifts
 
 
 def starts_of(lengths: Ids) -> NDArray[np.int64]:

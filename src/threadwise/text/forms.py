@@ -1,8 +1,7 @@
 """Texts as their words are written, before there is a vocabulary to read them with."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import count, islice
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 from threadwise.text import japanese
 from threadwise.text.bags import Bags, Ids
 from threadwise.text.language import stop_words
+from threadwise.text.numbering import numbering, numbers_of
 from threadwise.text.tokens import END, words_of_each
 
 _LONGEST_WORD = 30
@@ -114,12 +114,3 @@ def _says_something(form: str) -> bool:
     if len(form) == 1 and form < "\u3000":
         return form in _ONE_LETTER_NAMES
     return form not in stop_words("en") and (form.isascii() or not japanese.is_grammar(form))
-
-
-def numbering() -> defaultdict[str, int]:
-    """Gives each new key the next number."""
-    return defaultdict(count().__next__)
-
-
-def numbers_of(known: defaultdict[str, int], keys: Iterable[str]) -> NDArray[np.int32]:
-    return np.fromiter(map(known.__getitem__, keys), np.int32)

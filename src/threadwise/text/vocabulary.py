@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from threadwise.state import State
 from threadwise.text import korean
 from threadwise.text.bags import Bags, Ids
-from threadwise.text.forms import Forms, numbering, numbers_of, read_forms
+from threadwise.text.forms import Forms, read_forms
 from threadwise.text.language import detect_language, stems, stop_words
+from threadwise.text.numbering import numbering, numbers_of
 
 _BATCH_TEXTS = 20_000
 _MOST_WORDS = 100_000

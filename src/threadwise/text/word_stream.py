@@ -11,7 +11,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from threadwise.text.bags import spans
 from threadwise.text.hashes import ODD, HashIndex, Rows, distinct
+from threadwise.text.numbering import numbered
 
 _Number = TypeVar("_Number", bound=np.integer[Any])
 # No UTF-8 holds this byte.
@@ -67,7 +69,7 @@ class WordStream:
         is_whole = np.fromiter(map(whole, self.vocabulary), np.bool_, len(self.vocabulary))
         kept = list(compress(self.vocabulary, is_whole.tolist()))
         parts = list(map(part, compress(self.vocabulary, (~is_whole).tolist())))
-        added, numbers = numbered(list(chain.from_iterable(parts)))
+        added, numbers = numbered(chain.from_iterable(parts))
         sizes, starts = np.ones(len(is_whole), np.intp), np.cumsum(is_whole) - 1
         sizes[~is_whole] = counts = np.fromiter(map(len, parts), np.intp, len(parts))
         starts[~is_whole] = len(kept) + np.cumsum(counts) - counts
@@ -112,20 +114,6 @@ class WordStream:
 
     def is_one_of(self, words: Collection[str]) -> NDArray[np.bool_]:
         return np.fromiter(map(words.__contains__, self.vocabulary), np.bool_).take(self.numbers)
-
-
-def numbered(words: list[str]) -> tuple[list[str], Rows]:
-    """The distinct words in the order first used, and each word's place among them."""
-    first: dict[str, int] = {}
-    places = np.fromiter(map(first.setdefault, words, range(len(words))), np.intp, len(words))
-    return list(first), (np.cumsum(places == np.arange(len(words))) - 1)[places]
-
-
-def spans(starts: Rows, sizes: Rows) -> Rows:
-    """The places of each span, one span after another."""
-    shifts = np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
-    shifts += np.arange(len(shifts))
-    return shifts
 
 
 def _hashes(padded: bytes, starts: Rows, sizes: Rows) -> NDArray[np.uint64]:

@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
+from threadwise.text.bags import spans
 from threadwise.text.hashes import Rows
-from threadwise.text.word_stream import spans
 from threadwise.threads.cues import CUES, Found, find_cues
 from threadwise.threads.language import foreignness
 from threadwise.threads.post_text import Forms, PostTexts

@@ -9,8 +9,8 @@ from typing import Protocol
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
+from threadwise.blas import one_blas_thread
 from threadwise.errors import ThreadwiseError
 from threadwise.posts import SETTLED_DAYS
 from threadwise.text.bags import Bags, Ids, starts_of
@@ -57,7 +57,7 @@ def fit_topics(
     if settings.preset != "paper":
         read = corpus.with_words(subject_words(corpus))
         if earlier:
-            with _one_blas_thread():
+            with one_blas_thread():
                 random = np.random.default_rng(settings.seed)
                 start = continued_start(read, earlier, settings.topic_count, is_fixed, random)
     run = partial(_sample, read, threads, machines, checkpoints)
@@ -168,13 +168,8 @@ def first_topics(corpus: Corpus, settings: TopicSettings) -> NDArray[np.int64]:
     random = np.random.default_rng(settings.seed)
     if settings.preset == "paper":
         return random.integers(settings.topic_count, size=len(corpus))
-    with _one_blas_thread():
+    with one_blas_thread():
         return clustered_topics(corpus, settings.topic_count, random)
-
-
-def _one_blas_thread() -> threadpool_limits:
-    """These products are too small to gain from threads, which on a busy machine slow them many times."""
-    return threadpool_limits(1, "blas")
 
 
 def start_chain(

@@ -135,23 +135,19 @@ class TopicModel:
         return unseen.posts.with_columns(topic=likeliest)
 
     def updated(
-        self,
-        posts: pl.DataFrame,
-        changed: Collection[str],
-        stale: pl.Expr,
-        fitted: "TopicModel | None" = None,
+        self, posts: pl.DataFrame, changed: Collection[str], stale: pl.Expr, fitted: "TopicModel"
     ) -> "TopicModel":
         """The model with its `stale` posts replaced by `posts`, from `in_threads`.
 
-        Those that are new to it or `changed` get their likeliest topic. Given the model as it was `fitted`,
-        that does not depend on which posts were taken in before. The word and tag tables stay.
+        Those that are new to it or `changed` get their likeliest topic in the model as it was `fitted`, so
+        it does not depend on which posts were taken in before. The word and tag tables stay.
         """
         known = self.posts.filter(stale, ~pl.col("id").is_in(list(changed))).select("id", "topic")
         posts = posts.join(known, on="id", how="left", maintain_order="left")
         parts = [
             self.posts.filter(~stale),
             posts.drop_nulls("topic"),
-            (fitted or self).with_likeliest(posts.filter(pl.col("topic").is_null())),
+            fitted.with_likeliest(posts.filter(pl.col("topic").is_null())),
         ]
         return replace(self, posts=pl.concat([part.select(*POST_COLUMNS, "topic") for part in parts]))
 

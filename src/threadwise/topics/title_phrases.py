@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from threadwise.text.bags import starts_of
-from threadwise.text.forms import numbering, numbers_of
+from threadwise.text.numbering import numbered
 from threadwise.text.vocabulary import Vocabulary
 
 Key = tuple[int, ...]
@@ -93,9 +93,8 @@ def _runs(titled: pl.DataFrame, vocabulary: Vocabulary, prominence: NDArray[np.f
     """A row for each use of a phrase, in the titles' order. Its `key` has its words' numbers, as text."""
     # An empty token ends each title.
     split = [[*_TOKEN.findall(title), ""] for title in titled["title"].to_list()]
-    known = numbering()
-    tokens, lengths = numbers_of(known, chain.from_iterable(split)), np.array(list(map(len, split)), np.int64)
-    keys = keys_of(list(known), vocabulary)
+    known, tokens = numbered(chain.from_iterable(split))
+    keys, lengths = keys_of(known, vocabulary), np.array(list(map(len, split)), np.int64)
     kinds = pl.DataFrame(
         [
             (

@@ -60,8 +60,7 @@ class Lexicon:
         words = np.log((texts + 2) / (word_spread + 1))
         rarity = np.r_[words, np.log1p(len(asked) / (tag_spread + 1)), np.median(words) if texts else 1]
         axes = np.zeros((len(rarity), DIRECTIONS), np.float32)
-        tables = replace(model, posts=model.posts.select("topic"))
-        return cls(tables, rarity.astype(np.float32), axes, axes[0])
+        return cls(model.without_posts(), rarity.astype(np.float32), axes, axes[0])
 
     def with_axes(self, questions: Terms) -> "Lexicon":
         from scipy.sparse import csr_array

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from threadwise.text.bags import Ids
+from threadwise.text.bags import Ids, spans
 
 # An entry is one integer: field (3 bits), id (24), row (28), weight (8). So sorting entries indexes them.
 _ID_BITS, _ROW_BITS, _WEIGHT_BITS = 24, 28, 8
@@ -94,7 +94,7 @@ class Postings:
             counts = np.minimum(ends - run.place(keys, since), room)
             room = room - counts
             places.append(np.arange(len(keys)).repeat(counts))
-            found.append(run.entries[(ends - counts.cumsum()).repeat(counts) + np.arange(len(places[-1]))])
+            found.append(run.entries[spans(ends - counts, counts)])
         hits = np.concatenate(found[::-1])
         weights = (hits & FULL_WEIGHT) * (1 / FULL_WEIGHT)
         return Hits(hits >> _WEIGHT_BITS & _ROW_MASK, np.concatenate(places[::-1]), weights)

@@ -112,7 +112,9 @@ def _with_more(users: Ids, also: Sequence[Collection[int]]) -> Ids:
     """(questions, candidates), with each question's `also` after its own and before the `NOBODY`s."""
     if not any(also):
         return users
-    rows = [list({*more}.difference(row)) for row, more in zip(users.tolist(), also, strict=True)]
-    rows = [[*row[row != NOBODY], *sorted(more)] for row, more in zip(users, rows, strict=True)]
+    rows = [
+        [*row[row != NOBODY], *sorted({*more}.difference(row.tolist()))]
+        for row, more in zip(users, also, strict=True)
+    ]
     width = max(map(len, rows))
     return np.array([row + [NOBODY] * (width - len(row)) for row in rows], np.int64)

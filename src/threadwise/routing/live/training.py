@@ -4,9 +4,9 @@ from heapq import merge
 
 import numpy as np
 import polars as pl
-from threadpoolctl import threadpool_limits
 
 from threadwise import progress
+from threadwise.blas import one_blas_thread
 from threadwise.posts import has_time_of_day
 from threadwise.routing.live.learning import CALIBRATION_QUESTIONS, Examples, learn_ranker
 from threadwise.routing.live.memory import Memory
@@ -35,7 +35,7 @@ _USUAL_QUESTIONS, _MOST_QUESTIONS = 3_000, 8_000
 
 def train_router(posts: pl.DataFrame, model: TopicModel, corpus: Corpus) -> LiveRouter:
     """The router of `posts`, from `in_threads`, of which `corpus` is the encoding. Bodies are not read."""
-    with _one_blas_thread():
+    with one_blas_thread():
         memory = _memory_of(posts, model, corpus)
         return _caught_up(LiveRouter(memory, *learn_rankers(memory)))
 
@@ -45,7 +45,7 @@ def with_new_memory(router: LiveRouter, posts: pl.DataFrame, model: TopicModel, 
 
     Signals mean the same whatever the vocabulary and the topics, so those may have changed.
     """
-    with _one_blas_thread():
+    with one_blas_thread():
         memory = _memory_of(posts, model, corpus)
         return _caught_up(LiveRouter(memory, router.ranker, router.waiting, router.quality))
 
@@ -92,11 +92,6 @@ def learn_rankers(memory: Memory) -> tuple[Ranker, WaitingRanker, Quality]:
         learn_ranker(Examples.joined(corrections, len(CIRCUMSTANCES)), answered=1), learn_odds(memory)
     )
     return ranker, waiting, learn_quality(pairs)
-
-
-def _one_blas_thread() -> threadpool_limits:
-    # These products are too small to gain from threads, which on a busy machine make them many times slower.
-    return threadpool_limits(1, "blas")
 
 
 def _memory_of(posts: pl.DataFrame, model: TopicModel, corpus: Corpus) -> Memory:

@@ -11,6 +11,7 @@ from threadwise.text.bags import Bags, starts_of
 from threadwise.text.forms import Forms, Speller
 from threadwise.text.markup import own_sections
 from threadwise.text.tokens import JOINERS
+from threadwise.text.word_stream import keeping
 from threadwise.topics.kernels.compiler import kernel
 
 _POSTS_AT_ONCE = 2_000
@@ -19,17 +20,7 @@ _MOST_PIECES = 1_500_000
 _FIRST_SLOTS = 2**16
 _SPACE = 32
 # Each byte in lower case, or a space if no word can have it.
-_FOLDED = np.array(
-    [
-        code
-        if code > 127
-        else ord(chr(code).lower())
-        if chr(code).isalnum() or chr(code) in JOINERS
-        else _SPACE
-        for code in range(256)
-    ],
-    np.uint8,
-)
+_FOLDED = np.array(list(keeping(JOINERS).lower()), np.uint8)
 
 
 class Reader:

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from threadwise import progress
 from threadwise.text.bags import Bags, Ids
-from threadwise.text.forms import Forms, numbering, numbers_of
+from threadwise.text.forms import Forms
+from threadwise.text.numbering import numbering, numbers_of
 from threadwise.text.roles import SECTIONS
 from threadwise.text.spool import Spool, let_go
 from threadwise.text.vocabulary import Stems, Vocabulary
@@ -61,18 +62,17 @@ class Sections:
         spread = sum(in_runs(spread_in, count, read.items), np.zeros(len(stems) + 1, np.int64))
         return cls(read, places, *stems.common(spread[:-1], texts=int(spread[-1])))
 
-    def words(self, rows: Ids) -> Bags:
-        """The words of these posts' sections, in the order in which they were written."""
+    def words(self, rows: Ids, sections: int = SECTIONS) -> Bags:
+        """The words of these posts' first `sections`, in the order in which they were written."""
         forms = self.forms
-        return Bags(*_known_words(forms.starts, forms.items, self.places[rows], self.word_of, SECTIONS))
+        return Bags(*_known_words(forms.starts, forms.items, self.places[rows], self.word_of, sections))
 
     def sample(self, rows: Ids, sections: int = SECTIONS) -> Bags:
-        """The same of posts from all over, and only of their first `sections`."""
-        forms, parts = self.forms, []
+        """The same of posts from all over."""
+        parts = []
         for first in range(0, len(rows), _SCATTERED_AT_ONCE):
-            places = self.places[rows[first : first + _SCATTERED_AT_ONCE]]
-            parts.append(Bags(*_known_words(forms.starts, forms.items, places, self.word_of, sections)))
-            let_go(forms.items)
+            parts.append(self.words(rows[first : first + _SCATTERED_AT_ONCE], sections))
+            let_go(self.forms.items)
         return Bags.concatenate(parts)
 
 
