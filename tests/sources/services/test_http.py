@@ -45,8 +45,9 @@ def test_waits_as_long_as_it_is_asked(server, refusal):
     assert gaps(server)[0] >= 0.2
 
 
-@pytest.mark.parametrize("wait", ["7200", formatdate(time.time() + 7200, usegmt=True)])
-def test_a_long_wait_ends_the_run(server, wait):
+@pytest.mark.parametrize("as_date", [False, True])
+def test_a_long_wait_ends_the_run(server, as_date):
+    wait = formatdate(time.time() + 7200, usegmt=True) if as_date else "7200"
     server.fail("/", Reply(b"", 429, {"Retry-After": wait}))
     with pytest.raises(RateLimitError, match=r"pause of 1\d\d minutes"):
         Client().get(server.url)
