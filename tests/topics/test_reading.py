@@ -38,6 +38,41 @@ def test_the_compiled_reader_gives_what_the_plain_one_does(batches):
         assert spelled(compiled.read(frame(rows))) == plainly(rows)
 
 
+TAGS = [
+    "<p>",
+    "</P >",
+    "<br/>",
+    "<b>",
+    "</b>",
+    "<a href='www.a.org/'>",
+    "<strong>",
+    "</strong>",
+    "<svg>",
+    "</svg>",
+]
+TAGS += [
+    "<div class=quote>",
+    "<div>",
+    "</div>",
+    "<pre>",
+    "</pre>",
+    "<!--",
+    "-->",
+    "<b\xa0>",
+    "<int>",
+    "[code]",
+]
+html = st.lists(st.sampled_from([*TAGS, *"<>/ \n", "**", "@", "p", "boiler", "&", "amp;"]), max_size=20)
+
+
+@given(
+    st.lists(st.tuples(st.sampled_from(["<p>", "\n<DIV>", "\xa0<p>", "<b>"]), html), min_size=30, max_size=30)
+)
+def test_so_it_does_where_polars_takes_off_some_of_the_tags(bodies):
+    rows = [(None, opening + "".join(rest)) for opening, rest in bodies]
+    assert spelled(Reader().read(frame(rows))) == plainly(rows)
+
+
 def test_so_it_does_on_real_posts_as_its_table_grows_and_starts_again(real_posts, monkeypatch):
     monkeypatch.setattr(reader, "_FIRST_SLOTS", 4)
     monkeypatch.setattr(reader, "_MOST_PIECES", 8_000)

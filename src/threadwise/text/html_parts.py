@@ -6,6 +6,8 @@ A full HTML parser takes quadratic time on deep nesting, and drops `<int>` from 
 import html
 import re
 
+import polars as pl
+
 # A list to add one part of a post to, or None where that part is not wanted.
 Wanted = list[str] | None
 
@@ -15,25 +17,30 @@ def _any_case(names: str) -> str:
     return "|".join(re.sub("[a-z]", lambda c: f"[{c[0]}{c[0].upper()}]", name) for name in names.split())
 
 
-_BLOCK_TAGS = _any_case(
-    "p br li div pre blockquote aside ul ol dl dd dt h[1-6] hr table tr td th details summary figure"
-)
-_INLINE_TAGS = _any_case(
+# These may hold code or a quotation, and the next are never shown.
+_CONTAINERS, _UNSEEN = "pre blockquote aside div", "script style svg"
+_BREAKS = "p br li ul ol dl dd dt h[1-6] hr table tr td th details summary figure"
+_WITHIN_LINES = (
     "span a code img b i u s em strong sub sup kbd del ins strike font small big center abbr cite mark tt "
-    "thead tbody header footer article section figcaption svg use path iframe video source script style "
+    "thead tbody header footer article section figcaption use path iframe video source "
     "html head body wbr ruby rp rt samp var q caption colgroup col audio picture noscript o:p"
 )
+_BLOCK_TAGS, _INLINE_TAGS = _any_case(f"{_BREAKS} {_CONTAINERS}"), _any_case(f"{_WITHIN_LINES} {_UNSEEN}")
 _FLAGS = re.I | re.A
-_REST = r"(?:\s[^<>]*)?/?>"
+# Spelled out, since Polars reads these patterns too and has a wider `\s`.
+_SPACE = r"[ \t-\r]"
+_REST = rf"(?:{_SPACE}[^<>]*)?/?>"
 _TAG = rf"/?(?:{_BLOCK_TAGS}|{_INLINE_TAGS}){_REST}"
-_OPENS_AS_HTML = re.compile(rf"\s*<(?:{_BLOCK_TAGS}|html|body)[\s/>]", _FLAGS)
+_OPENS_AS_HTML = re.compile(rf"^{_SPACE}*<(?:{_BLOCK_TAGS}|{_any_case('html body')})(?:{_SPACE}|[/>])")
 # `List<b>` and `a <i and j> b` are not HTML, so a lone opening tag needs an attribute or to be a break.
 _SURE_TAG = re.compile(rf"<(?:(?=/|\w+\s+[\w-]+=){_TAG}|(?:br|hr|p|li)\s*/?>)", _FLAGS)
 _BLOCK_TAG = re.compile(rf"</?(?:{_BLOCK_TAGS}){_REST}", re.A)
 _INLINE_TAG = re.compile(rf"</?(?:{_INLINE_TAGS}){_REST}", re.A)
 _BARE_BREAK = re.compile("<(?:/?p|br|/?li|/?ul)>")
-UNSEEN = re.compile(r"<(?:!--.*?(?:-->|\Z)|(script|style|svg)[\s>].*?(?:</\1>|\Z))", _FLAGS | re.S)
-_CONTAINER = re.compile(rf"<(/?)({_any_case('pre blockquote aside div')})(\s[^<>]*)?>", re.A)
+UNSEEN = re.compile(
+    rf"<(?:!--.*?(?:-->|\Z)|({'|'.join(_UNSEEN.split())})[\s>].*?(?:</\1>|\Z))", _FLAGS | re.S
+)
+_CONTAINER = re.compile(rf"<(/?)({_any_case(_CONTAINERS)})(\s[^<>]*)?>", re.A)
 _CLASS = re.compile(r"""\sclass=["']?([^"']*)""", _FLAGS)
 _LINK = re.compile(r"""<a\s(?:[^<>]*?\s)?href=["']?(\w+://[^\s"'<>]*)""", _FLAGS)
 _ENDLESS_NUMBER = re.compile(r"&#\d{100,};?")
@@ -59,6 +66,18 @@ def unescape(text: str) -> str:
 
 def opens_as_html(text: str) -> bool:
     return _OPENS_AS_HTML.match(text) is not None
+
+
+def thinned(bodies: pl.Expr) -> pl.Expr:
+    """HTML without the tags that only format it, or make links. `split_html` finds the same prose and code.
+
+    Polars takes these off far faster than Python does, and leaves Python free meanwhile.
+    """
+    # Where brackets nest, taking off one tag would make another.
+    is_plain = bodies.str.contains(_OPENS_AS_HTML.pattern) & ~bodies.str.contains("<[^>]*<|<!")
+    thin = bodies.str.replace_all(rf"</?(?:{_any_case(_BREAKS)}){_REST}", "\n")
+    thin = thin.str.replace_all(rf"</?(?:{_any_case(_WITHIN_LINES)}){_REST}", "")
+    return pl.when(is_plain).then("<p>" + thin).otherwise(bodies)
 
 
 def is_tag(name: str) -> bool:

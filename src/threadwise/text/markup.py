@@ -4,8 +4,10 @@ import html
 import re
 from dataclasses import dataclass, field
 
-from threadwise.text.html_parts import Wanted, has_tags, opens_as_html, split_html
-from threadwise.text.mentions import with_mentions_as
+import polars as pl
+
+from threadwise.text.html_parts import Wanted, has_tags, opens_as_html, split_html, thinned
+from threadwise.text.mentions import may_mention, with_mentions_as
 
 FENCED_CODE = re.compile(r"^ {0,3}(```|~~~)[^\n`]*\n(?P<code>.*?)(?:^ {0,3}\1[`~]*[ \t]*$|\Z)", re.M | re.S)
 _INDENTED_CODE = re.compile(r"(?:\A|\n\n)(?P<code>(?:(?: {4}|\t)(?![ \t]*(?:[-*+]|\d+\.) ).*(?:\n|\Z))+)")
@@ -75,6 +77,11 @@ def own_sections(title: str | None, body: str | None) -> tuple[str, str, str]:
         prose,
         "\n".join([_take_urls(block, None) for block in code]) if code else "",
     )
+
+
+def quicker_to_read(bodies: pl.Expr) -> pl.Expr:
+    """Bodies in which `own_sections` finds the same words."""
+    return pl.when(may_mention(bodies)).then(bodies).otherwise(thinned(bodies))
 
 
 def _prose(text: str, code: list[str], quotes: Wanted, links: Wanted) -> str:

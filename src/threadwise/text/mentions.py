@@ -4,6 +4,8 @@ import html
 import re
 from collections.abc import Callable
 
+import polars as pl
+
 NOBODY = "@someone"
 # A name from chat may have spaces, so emphasis shows where it ends.
 _MARKED = r"\*\*@(?P<markdown>[^\n]{1,100}?)\*\*(?!\*)|<strong>@(?P<html>[^<>]{1,200})</strong>"
@@ -28,6 +30,11 @@ def html_mention(name: str) -> str:
 def with_mentions_as(body: str, word: str) -> str:
     """With this in place of each of chat's mentions, whose names would otherwise be read as words."""
     return _MARKED_MENTION.sub(word, body) if "@" in body and _SIGN_OF_MARKED.search(body) else body
+
+
+def may_mention(bodies: pl.Expr) -> pl.Expr:
+    """False where `with_mentions_as` would change nothing, with HTML's tags or without."""
+    return bodies.str.contains(r"<strong>@|\*(?:<[^<>]*>)*@")
 
 
 def without_mentions(body: str, is_theirs: Callable[[str], bool]) -> str:

@@ -7,9 +7,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from threadwise.ahead import one_ahead
 from threadwise.text.bags import Bags, starts_of
 from threadwise.text.forms import Forms, Speller
-from threadwise.text.markup import own_sections
+from threadwise.text.markup import own_sections, quicker_to_read
 from threadwise.text.tokens import JOINERS
 from threadwise.text.word_stream import keeping
 from threadwise.topics.kernels.compiler import kernel
@@ -19,6 +20,7 @@ _POSTS_AT_ONCE = 2_000
 _MOST_PIECES = 1_500_000
 _FIRST_SLOTS = 2**16
 _SPACE = 32
+_BODY = quicker_to_read(pl.col("body")).alias("body")
 # Each byte in lower case, or a space if no word can have it.
 _FOLDED = np.array(list(keeping(JOINERS).lower()), np.uint8)
 
@@ -33,11 +35,10 @@ class Reader:
         """The sections of each `title` and `body`, as bags in a row."""
         if len(self._speller) > _MOST_PIECES:
             self._start_again()
-        # The kernel splits one part while Python takes the markup off the next.
+        # While Python takes the markup off one part, Polars prepares the next and the kernel splits the last.
+        prepared = one_ahead(part.select("title", _BODY) for part in posts.iter_slices(_POSTS_AT_ONCE))
         with ThreadPoolExecutor(1) as splitter:
-            parts = [
-                splitter.submit(self._split, *_own_bytes(part)) for part in posts.iter_slices(_POSTS_AT_ONCE)
-            ]
+            parts = [splitter.submit(self._split, *_own_bytes(part)) for part in prepared]
         split = [part.result() for part in parts]
         self._speller.add(b"".join(new for _, new in split).decode().split(" ")[:-1])
         topical, uses = self._speller.topical, np.zeros(len(self._speller), np.int64)
