@@ -43,5 +43,5 @@ def document(post: dict[str, Any], title: str | None, analyser: Analyser) -> Doc
         texts.append(("heading", title or ""))
     for field, text in texts:
         if text:
-            made.add_text(field, " ".join(analyser.terms(text)))
+            made.add_text(field, analyser.spaced(text))
     return made

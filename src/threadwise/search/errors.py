@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from threadwise.search.terms import Analyser, words_of
 from threadwise.text.markup import Body
 
+# Every branch begins with a letter, and those that begin alike are joined, which makes the search quick.
 _CUE = re.compile(
-    r"error|exception|\berr\b|fail|fatal|panic|cannot|can.t\b|could ?n.t|unable to|not found|denied|refused"
-    r"|invalid|undefined|unresolved|unexpected|timed out|crash|no such|fehler|erreur|\berro\b|ошибк|错误|报错"
-    r"|エラー|오류"
+    r"e(?:rr(?:or|eur|(?<!\werr)o?\b)|xception)|f(?:ail|atal|ehler)|c(?:annot|an.t\b|ould ?n.t|rash)|panic"
+    r"|un(?:able to|defined|resolved|expected)|no(?:t found| such)|denied|refused|invalid|timed out"
+    r"|ошибк|错误|报错|エラー|오류"
 )
 # Such as ORA-00942, LNK2019, 0x80070005, ERR_CERT_INVALID and KeyboardError.
 _CODE = re.compile(

@@ -27,9 +27,14 @@ class Analyser:
     def __init__(self, language: str) -> None:
         self.language = language
         self.term = lru_cache(1 << 18)(self._term)
+        self._of_piece = lru_cache(1 << 17)(lambda piece: " ".join(self.terms(piece)))
 
     def terms(self, text: str) -> list[str]:
         return list(map(self.term, _pattern(text).findall(text)))
+
+    def spaced(self, text: str) -> str:
+        """Its `terms`, with spaces between. What lies between two spaces has mostly been seen before."""
+        return " ".join(map(self._of_piece, text.split()))
 
     def is_common(self, word: str) -> bool:
         """Whether a word says nothing of a subject."""
