@@ -16,6 +16,7 @@ from threadwise.services.statuses import Statuses
 from threadwise.store.database import Store
 from threadwise.topics.settings import TimeBin
 from threadwise.topics.trends import count_by_period
+from threadwise.topics.users import UserTopics
 
 
 @dataclass(frozen=True)
@@ -42,14 +43,14 @@ class Profiles:
     def user(self, user: str, *, timezone: str = "UTC", topics: int = 8) -> Profile:
         """A user's interests, expertise and activity over time. `user` is an id or a unique name."""
         user = self._store.users.find(user)
-        users = self._derived.get(TOPICS).users
-        model = users.model
+        model = self._derived.get(TOPICS).model
+        users = UserTopics(model, among=[user])
         if user not in users.row_of:
             raise ThreadwiseError(
                 f"No post of user {user} is in the model: they are replies to missing questions, or "
                 "`threadwise fit` left them out by --since, --until or --min-posts."
             )
-        row, posts = users.row_of[user], model.posts.filter(author=user)
+        row, posts = users.row_of[user], users.posts
         answered = Counter(self._statuses.answers_among(posts)["topic"])
         answers = pl.Series([answered[topic] for topic in range(model.topic_count)], dtype=pl.Int64)
         is_judged = pl.col("topic").is_in(posts.filter(HELPS_ANOTHER).drop_nulls("score")["topic"].to_list())

@@ -15,6 +15,7 @@ from threadwise.services.labels import Labels, topic_index
 from threadwise.services.statuses import Statuses
 from threadwise.store.database import Store
 from threadwise.topics.model import TopicModel
+from threadwise.topics.users import UserTopics
 
 _THREADS_COMPARED = 300
 
@@ -50,11 +51,12 @@ class Topics:
 
     def topic(self, topic: int, n: int = 10) -> Topic:
         """One topic, with its `n` most active users and most typical threads."""
-        users = self._derived.get(TOPICS).users
-        index = topic_index(users.model, topic)
-        rows = best_first(users.post_counts[:, index].astype(np.float64), n)
-        ids = [users.ids[row] for row in rows]
-        theirs = users.model.posts.filter(pl.col("author").is_in(ids), topic=index)
+        model = self._derived.get(TOPICS).model
+        index = topic_index(model, topic)
+        counts = model.posts.lazy().filter(topic=index).drop_nulls("author").group_by("author").len()
+        ids = counts.sort("len", "author", descending=[True, False]).head(n).collect()["author"].to_list()
+        users = UserTopics(model, among=ids)
+        rows, theirs = [users.row_of[user] for user in ids], users.posts.filter(topic=index)
         answers = Counter(self._statuses.answers_among(theirs)["author"])
         active = pl.DataFrame(
             {
@@ -66,8 +68,8 @@ class Topics:
         )
         return Topic(
             **self.topics().filter(topic=topic).row(0, named=True),
-            users=self._labels.with_names(active.filter(pl.col("posts") > 0)),
-            threads=self._typical_threads(users.model, index, n),
+            users=self._labels.with_names(active),
+            threads=self._typical_threads(model, index, n),
         )
 
     def topics_of(self, text: str, tags: Sequence[str] = ()) -> pl.DataFrame:

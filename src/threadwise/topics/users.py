@@ -1,5 +1,6 @@
 """What a TTEA model says of its users: interest, activity and expertise."""
 
+from collections.abc import Collection
 from functools import cached_property
 
 import numpy as np
@@ -15,10 +16,13 @@ _SHRINKAGE = 5.0
 
 
 class UserTopics:
-    """Tables are (users, topics), with users in the order of `ids`."""
+    """Tables are (users, topics), with users in the order of `ids`.
 
-    def __init__(self, model: TopicModel) -> None:
-        self.model = model
+    Given `among`, they have only those users' rows, which cost far less than everyone's and are the same.
+    """
+
+    def __init__(self, model: TopicModel, among: Collection[str] | None = None) -> None:
+        self.model, self._among = model, among
 
     @cached_property
     def ids(self) -> list[str]:
@@ -26,15 +30,18 @@ class UserTopics:
 
     @cached_property
     def posts(self) -> pl.DataFrame:
-        """Those with an author, with their `user` row and their `level`: from 1, or 0 with no score."""
-        posts, settings = self.model.posts.drop_nulls("author"), self.model.settings
+        """These users', with their `user` row and their `level`: from 1, or 0 with no score."""
         rows = self._authors.to_frame().with_columns(user=pl.int_range(pl.len()))
-        levels = score_levels(posts["score"], settings.levels, self.model.highest_score) + 1
-        return posts.with_columns(level=levels).join(rows, on="author", maintain_order="left")
+        return self._with_levels(self._theirs).join(rows, on="author", maintain_order="left")
+
+    @cached_property
+    def _theirs(self) -> pl.DataFrame:
+        posts = self.model.posts
+        return posts if self._among is None else posts.filter(pl.col("author").is_in(list(self._among)))
 
     @cached_property
     def _authors(self) -> pl.Series:
-        return self.model.posts["author"].drop_nulls().unique().sort()
+        return self._theirs["author"].drop_nulls().unique().sort()
 
     @cached_property
     def row_of(self) -> dict[str, int]:
@@ -60,7 +67,10 @@ class UserTopics:
         settings = self.model.settings
         # A prior for each of thousands of users would outweigh all that a topic's regulars have written.
         prior = settings.priors.interest if settings.preset == "paper" else 0.01
-        return normalised(self.post_counts + prior, axis=0)
+        authors = self.model.posts["author"]
+        everyone = authors.n_unique() - authors.has_nulls()
+        totals = self._by_topic(self.model.posts["topic"].filter(authors.is_not_null())) + prior * everyone
+        return np.asarray((self.post_counts + prior) / totals, np.float32)
 
     @cached_property
     def expertise(self) -> NDArray[np.float32]:
@@ -73,12 +83,26 @@ class UserTopics:
         scored = self.posts.filter(pl.col("level") > 0)
         if settings.preset == "paper":
             weight = settings.levels * settings.priors.level
-            usual = np.float32((settings.levels + 1) / 2)
-            return (self._tally(scored, "level") + weight * usual) / (self._tally(scored) + weight)
+            middle = np.float32((settings.levels + 1) / 2)
+            return (self._tally(scored, "level") + weight * middle) / (self._tally(scored) + weight)
         scored = scored.filter(HELPS_ANOTHER)
         sums, counts = self._tally(scored, "level"), self._tally(scored)
-        usual = (sums.sum(axis=0) + 1) / (counts.sum(axis=0) + 1)
+        answers = self.model.posts.lazy().filter(HELPS_ANOTHER).select("topic", "score").drop_nulls()
+        topics, levels = self._with_levels(answers.collect())["topic", "level"]
+        usual = (self._by_topic(topics, levels) + 1) / (self._by_topic(topics) + 1)
         return np.asarray((sums + _SHRINKAGE * usual) / (counts + _SHRINKAGE))
+
+    def _with_levels(self, posts: pl.DataFrame) -> pl.DataFrame:
+        model = self.model
+        return posts.with_columns(
+            level=score_levels(posts["score"], model.settings.levels, model.highest_score) + 1
+        )
+
+    def _by_topic(self, topics: pl.Series, weights: pl.Series | None = None) -> NDArray[np.float32]:
+        sums = np.bincount(
+            topics.to_numpy(), None if weights is None else weights.to_numpy(), self.model.topic_count
+        )
+        return sums.astype(np.float32)
 
     def _tally(self, posts: pl.DataFrame, weight: str | None = None) -> NDArray[np.float32]:
         shape = len(self.ids), self.model.topic_count
