@@ -44,20 +44,33 @@ class Matching:
         self.now, self.counted, self.settled, self.askers, self.terms, self.topics, self.rows = map(
             np.array, zip(*queries, strict=True)
         )
-        self.words = self.find(Field.ASKED_WORD, self.terms[:, :_TELLING_WORDS], _PER_WORD)
-        self.written = self.find(Field.WRITTEN_WORD, self.terms[:, :_TELLING_WORDS], _PER_WORD)
-        self.tags = self.find(Field.ASKED_TAG, self.terms[:, TAGS], _PER_TAG)
-        askers = (self.askers.astype(np.int64) << 8 | FULL_WEIGHT) * (self.askers != NOBODY)
-        self.asker = self.find(Field.ASKER, askers[:, None], _PER_ASKER)
 
     def __len__(self) -> int:
         return len(self.now)
 
     @cached_property
+    def words(self) -> Matches:
+        return self.find(Field.ASKED_WORD, self.terms[:, :_TELLING_WORDS], _PER_WORD)
+
+    @cached_property
+    def written(self) -> Matches:
+        return self.find(Field.WRITTEN_WORD, self.terms[:, :_TELLING_WORDS], _PER_WORD)
+
+    @cached_property
+    def tags(self) -> Matches:
+        return self.find(Field.ASKED_TAG, self.terms[:, TAGS], _PER_TAG)
+
+    @cached_property
+    def asker(self) -> Matches:
+        askers = (self.askers.astype(np.int64) << 8 | FULL_WEIGHT) * (self.askers != NOBODY)
+        return self.find(Field.ASKER, askers[:, None], _PER_ASKER)
+
+    @cached_property
     def are_blank(self) -> NDArray[np.bool_]:
         """Whether each question lacks any word or tag that the community has used."""
         is_known = ((self.terms != 0) & (unpack(self.terms)[0] < FIRST_NEW_TERM)).any(axis=1)
-        is_known[self.written.questions] = is_known[self.tags.questions] = True
+        if not is_known.all():
+            is_known[self.written.questions] = is_known[self.tags.questions] = True
         return np.asarray(~is_known)
 
     @property

@@ -16,6 +16,8 @@ from threadwise.text.bags import Ids
 # How many of a user's newest posts show whether they ever answer.
 _RECALLED = 200
 _YEAR = 365
+# Users who are looked up beyond those wanted, in case some only chat.
+_SPARE = 10
 
 
 class Conduct:
@@ -27,14 +29,14 @@ class Conduct:
 
     def only_chats(self, users: Ids) -> NDArray[np.bool_]:
         """They reply to others but never answer, as a manager who passes questions on."""
-        self._look_up(users)
+        self.look_up(users)
         return self._only_chats[users]
 
     def answered_in_year(self, users: Ids) -> NDArray[np.bool_]:
-        self._look_up(users)
+        self.look_up(users)
         return self._answered[users]
 
-    def _look_up(self, users: Ids) -> None:
+    def look_up(self, users: Ids) -> None:
         if not len(users := users[~self._is_known[users]]):
             return
         memory, history = self._memory, self._memory.history
@@ -66,8 +68,8 @@ def shortlists(
         allowed = [row for row, user in enumerate(users) if names[user] not in skip]
         kept: list[int] = []
         # A few at a time, since the first nearly always do.
-        for start in range(0, len(allowed), n + 10):
-            some = np.array(allowed[start : start + n + 10])
+        for start in range(0, len(allowed), n + _SPARE):
+            some = np.array(allowed[start : start + n + _SPARE])
             kept += some[~conduct.only_chats(scored.users[some])][: n - len(kept)].tolist()
             if len(kept) == n:
                 break
@@ -78,4 +80,12 @@ def shortlists(
         return shortlist(place, router.score(alone, goal, 4 * candidates, also), 4 * candidates)
 
     each = router.score_each(matching, goal, usual, [one.also for one in wanted])
+    if len(each) > 1:
+        conduct.look_up(
+            np.unique(
+                np.concatenate(
+                    [scored.users[: one.n + _SPARE] for scored, one in zip(each, wanted, strict=True)]
+                )
+            )
+        )
     return [shortlist(place, scored, usual) for place, scored in enumerate(each)]
