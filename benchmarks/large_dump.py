@@ -67,7 +67,7 @@ def joined(owners: np.ndarray, parts: pl.Series, separator: str) -> pl.Series:
     return table.group_by("owner", maintain_order=True).agg("part")["part"].list.join(separator)
 
 
-def chunks(posts: int, seed: int) -> Iterator[pl.DataFrame]:
+def chunks(posts: int, in_first_dump: int, seed: int) -> Iterator[pl.DataFrame]:
     random = np.random.default_rng(seed)
     words = pl.concat([spelled(WORDS), pl.Series(FILLERS)])
     regulars = max(posts // 15 // SUBJECTS, 5)
@@ -79,8 +79,8 @@ def chunks(posts: int, seed: int) -> Iterator[pl.DataFrame]:
         question = np.maximum.accumulate(np.where(asks, np.arange(size), 0))
         subject = zipf(random, SUBJECTS, size)[question]
         age = ids[question] / posts
-        # No reply comes after the last question, or the queue's days would be empty.
-        latest = (1 - age) * YEARS * 365 * 86_400
+        # No reply comes after its dump's last question, or the queue's days would be empty.
+        latest = (np.where(ids <= in_first_dump, in_first_dump / posts, 1) - age) * YEARS * 365 * 86_400
         delay = np.where(asks, 0, np.minimum(random.lognormal(8, 1.8, size), latest))
         # Regulars come and go: the busiest places pass to new users a few times over the years.
         rank = zipf(random, regulars, size)
@@ -125,7 +125,7 @@ def write_dump(posts: int, folder: Path, later: Path | None = None, seed: int = 
     """Write `folder`/Posts.xml and, in `later`, a dump of only the 1% of posts that came next."""
     with ExitStack() as stack:
         files = [stack.enter_context(_posts_file(one)) for one in (folder, later) if one]
-        for chunk in chunks(posts + (posts // 100 if later else 0), seed):
+        for chunk in chunks(posts + (posts // 100 if later else 0), posts, seed):
             attributes = [pl.format(f' {name}="{{}}"', name) for name in chunk.columns]
             row = pl.concat_str(pl.lit("  <row"), *attributes, pl.lit(" />\n"), ignore_nulls=True)
             for file, rows in zip(files, (pl.col("Id") <= posts, pl.col("Id") > posts), strict=False):
