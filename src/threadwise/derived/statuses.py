@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from threadwise import progress
+from threadwise.ahead import one_ahead
 from threadwise.derived.fit import Fit
 from threadwise.derived.kind import Derived, Kind
 from threadwise.derived.thread_table import THREADS_AT_ONCE, ThreadRows, ThreadTable
@@ -62,12 +63,14 @@ class _Turns(ThreadTable):
         newest = fit.posts.tail(MOST_POSTS).filter(~pl.col("site").is_in(fit.store.sites.answers_only()))
         threads = newest.select(pl.col("thread").unique(maintain_order=True))
         parts = [self.schema.to_frame()]
+        batches = one_ahead(
+            in_threads(fit.store.threads(some["thread"], [*SCHEMA, "site"]))
+            for some in threads.iter_slices(THREADS_AT_ONCE)
+        )
         with progress.task(self.doing, threads.height) as advance:
-            for some in threads.iter_slices(THREADS_AT_ONCE):
-                parts.append(
-                    judged_in_fit(fit, in_threads(fit.store.threads(some["thread"], [*SCHEMA, "site"])))
-                )
-                advance(some.height)
+            for posts in batches:
+                parts.append(judged_in_fit(fit, posts))
+                advance(posts["thread"].n_unique())
         return ThreadRows(pl.concat(parts, rechunk=True))
 
     def compute(self, derived: Derived, threads: pl.Series) -> pl.DataFrame:
