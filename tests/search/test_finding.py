@@ -9,6 +9,7 @@ from searching import six_words_found
 from tests.community.forums import question, reply, table
 from threadwise import Community
 from threadwise.errors import ThreadwiseError
+from threadwise.search.terms import Analyser
 
 TRACE = "<pre>psycopg2.OperationalError: could not translate host name &quot;db&quot; to address</pre>"
 POSTS = [
@@ -128,3 +129,9 @@ def test_six_words_of_a_real_reply_find_its_thread(real_posts, tmp_path):
     community = Community(tmp_path)
     community.import_(posts := real_posts("redash").head(3_000))
     assert six_words_found(community, posts, 40, random.Random(0)) >= 0.95
+
+
+@given(st.text(st.sampled_from("aéC+#_.1 \n\x1c\xa0\u3000语か\u3099\u0301"), max_size=30))
+def test_a_post_is_indexed_under_the_terms_that_a_query_for_it_has(text):
+    analyser = Analyser("en")
+    assert analyser.spaced(text).split() == analyser.terms(text)

@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 import polars as pl
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from threadwise.text import spool
@@ -68,6 +68,8 @@ html = st.lists(st.sampled_from([*TAGS, *"<>/ \n", "**", "@", "p", "boiler", "&"
 @given(
     st.lists(st.tuples(st.sampled_from(["<p>", "\n<DIV>", "\xa0<p>", "<b>"]), html), min_size=30, max_size=30)
 )
+@example([("<p>", ["<<b>pre>boiler"]), ("<p>", ["<!-- --<b>> boiler"])])
+@example([("<p>", ["<strong>@boiler</strong>"]), ("<p>", ["*<b>*@boiler**"])])
 def test_so_it_does_where_polars_takes_off_some_of_the_tags(bodies):
     rows = [(None, opening + "".join(rest)) for opening, rest in bodies]
     assert spelled(Reader().read(frame(rows))) == plainly(rows)
