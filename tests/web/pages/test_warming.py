@@ -1,18 +1,23 @@
-from queue import Queue
+from datetime import timedelta
+from threading import Event, Semaphore, Thread
 
-from threadwise.community import Community
+from threadwise import Community
+from threadwise.web.pages.warming import keep_warm
 
 
-def test_the_overview_is_prepared_at_the_start_and_after_a_change(serve, sample):
-    prepared = Queue()
-
-    class Watched(Community):
-        def overview(self):
-            found = super().overview()
-            prepared.put(found.queue.questions["id"].to_list())
-            return found
-
-    serve(Watched(sample.folder))
-    first, *rest = prepared.get(timeout=60)
-    sample.store.delete([first])
-    assert prepared.get(timeout=60) == rest
+def test_the_overview_catches_up_with_a_post_while_the_index_is_still_being_built(own_sample, monkeypatch):
+    stopping, indexing, caught_up, seen = Event(), Event(), Semaphore(0), []
+    overview = own_sample.overview
+    monkeypatch.setattr(Community, "search", lambda *_: (indexing.set(), stopping.wait()))
+    monkeypatch.setattr(Community, "overview", lambda _: (seen.append(overview()), caught_up.release()))
+    warming = Thread(target=keep_warm, args=(own_sample, stopping, {}))
+    warming.start()
+    try:
+        assert indexing.wait(60) and caught_up.acquire(timeout=60)
+        asked = own_sample.now() + timedelta(hours=1)
+        own_sample.add_posts([{"id": "new", "title": "Why is my radiator cold?", "created": asked}])
+        assert caught_up.acquire(timeout=120)
+    finally:
+        stopping.set()
+        warming.join()
+    assert ["new" in one.queue.questions["id"] for one in seen] == [False, True]

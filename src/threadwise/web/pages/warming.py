@@ -2,8 +2,10 @@
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from threading import Event
 
 from threadwise import progress
@@ -12,17 +14,15 @@ from threadwise.errors import ThreadwiseError
 from threadwise.web.pages.rendering import attempt
 
 _log = logging.getLogger(__name__)
-_QUIET_SECONDS = 2
+# How long the posts must lie still before the daily pages are worked out again, and before the slower rest.
+_DAILY_QUIET_SECONDS, _QUIET_SECONDS = 0.1, 2
 # After each round it rests this many times as long as the round took, to leave the processor to requests.
 _REST = 5
 _STEPS_OF_A_LONG_TASK = 20_000
 
 
 def keep_warm(community: Community, stopping: Event, underway: dict[str, float]) -> None:
-    """Until `stopping`: once the posts and models have changed and then lain still for a moment.
-
-    `underway` has the share that is done of any long task, by its description.
-    """
+    """Until `stopping`. `underway` has the share that is done of any long task, by its description."""
 
     @contextmanager
     def until_stopping(description: str, total: int | None) -> Iterator[progress.Advance]:
@@ -39,16 +39,24 @@ def keep_warm(community: Community, stopping: Event, underway: dict[str, float])
         finally:
             underway.pop(description, None)
 
-    # Indexing a large community takes minutes, which must not hold up the server's end.
+    # Indexing a large community takes minutes, which must hold up neither the server's end nor its queue.
     progress.reporter.set(until_stopping)
-    verbs = (
-        community.overview,
+    slow = (
         community.search_threads,
         community.search_people,
         lambda: community.search(""),
         lambda: community.recurring(wait=False),
         community.prepare_similar,
     )
+    with ThreadPoolExecutor(1) as other:
+        other.submit(copy_context().run, _after_changes, community, stopping, slow, _QUIET_SECONDS)
+        _after_changes(community, stopping, [community.overview], _DAILY_QUIET_SECONDS)
+
+
+def _after_changes(
+    community: Community, stopping: Event, verbs: Sequence[Callable[[], object]], quiet_seconds: float
+) -> None:
+    """Use these verbs once the posts or the models have changed, and then lain still."""
     seen = warmed = None
     rest = 0.0
     while not stopping.wait(rest):
@@ -63,4 +71,5 @@ def keep_warm(community: Community, stopping: Event, underway: dict[str, float])
             seen = version
         except Exception:
             _log.exception("The dashboard's findings could not be prepared.")
-        rest = max(_QUIET_SECONDS, _REST * (time.monotonic() - started))
+            stopping.wait(_QUIET_SECONDS)
+        rest = max(quiet_seconds, _REST * (time.monotonic() - started))
