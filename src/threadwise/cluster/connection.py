@@ -36,8 +36,8 @@ def connect(address: str | None) -> Iterator["DaskMachines | None"]:
         stack.enter_context(dask.config.set({"distributed.comm.timeouts.connect": f"{CONNECT_SECONDS}s"}))
         target: str | LocalCluster = address
         if address.partition(":")[0] == "local":
-            target = stack.enter_context(
-                LocalCluster(
+            try:
+                target = LocalCluster(
                     n_workers=_local_workers(address),
                     threads_per_worker=1,
                     host="127.0.0.1",
@@ -47,7 +47,12 @@ def connect(address: str | None) -> Iterator["DaskMachines | None"]:
                     memory_limit=None,
                     silence_logs=logging.ERROR,
                 )
-            )
+            except RuntimeError as error:
+                raise ThreadwiseError(
+                    f"The workers could not start ({error}). Each imports your script, so a script must "
+                    'keep its work under `if __name__ == "__main__":`.'
+                ) from None
+            stack.enter_context(target)
         try:
             client = stack.enter_context(Client(target, timeout=CONNECT_SECONDS, set_as_default=False))
         except (OSError, ValueError) as error:
