@@ -2,6 +2,7 @@
 
 import os
 import re
+import resource
 import subprocess
 import sys
 import tempfile
@@ -32,8 +33,12 @@ def measure(*command: object) -> Cost:
         if process.returncode:
             messages.seek(0)
             raise SystemExit(f"{command} failed: {messages.read().decode()}")
+    return Cost(seconds, megabytes(usage))
+
+
+def megabytes(usage: resource.struct_rusage) -> float:
     # macOS counts bytes, and Linux kilobytes.
-    return Cost(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+    return usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 @contextmanager

@@ -3,8 +3,8 @@
     python benchmarks/pages.py [COMMUNITY]
 
 Each page is fetched for many different topics, users, threads and searches, so that no answer is a repeat
-where it need not be. "After a post" is the page's median time straight after a new post, before the server
-has caught up in the background. It fails if a page fails, or if a median is over the limit.
+where it need not be. It is also fetched at once after a new post, before the server can catch up in the
+background, and a second after one. It fails if a page fails, or if a median is over the limit.
 """
 
 import argparse
@@ -26,7 +26,9 @@ from threadwise.community import Community
 from threadwise.web.access import Secrets
 
 LIMIT_MS = 200
-REPEATS, POSTS = 10, 4
+REPEATS, POSTS = 10, 6
+# The server rests between its rounds of catching up.
+PAUSES, RESTED_SECONDS = (0, 1), 1.5
 
 
 def requests_of(community):
@@ -76,17 +78,24 @@ def new_posts(community):
 
 
 def measure(client, requests, posts):
-    def after_a_post(request):
+    def after_a_post(request, pause):
+        time.sleep(RESTED_SECONDS * pause)
         client.post("/api/posts", json=[next(posts)]).raise_for_status()
+        time.sleep(pause)
         return milliseconds(client, request)
 
     for first, *_ in requests.values():
         milliseconds(client, first)
+    # These wait for what the server builds as it starts.
+    for path in ("/api/search?q=fast", "/api/recurring"):
+        client.get(path).raise_for_status()
+    client.post("/api/similar", json={"text": "How fast?"}).raise_for_status()
     warm = {page: [milliseconds(client, request) for request in some] for page, some in requests.items()}
-    print(f"{'page':16}{'median':>8}{'slowest':>9}{'after a post':>14}  (ms)  ratio")
+    print(f"{'page':16}{'median':>8}{'slowest':>9}{'after a post':>20}{'a second later':>20}  (ms)")
     for page, times in warm.items():
-        usual, fresh = statistics.median(times), statistics.median(map(after_a_post, requests[page][:POSTS]))
-        print(f"{page:16}{usual:8.0f}{max(times):9.0f}{fresh:14.0f}{fresh / usual:13.1f}")
+        usual, some = statistics.median(times), requests[page][:POSTS]
+        fresh = [statistics.median(after_a_post(one, pause) for one in some) for pause in PAUSES]
+        print(f"{page:16}{usual:8.0f}{max(times):9.0f}", *(f"{ms:12.0f}{ms / usual:6.1f}x" for ms in fresh))
     return max(map(statistics.median, warm.values()))
 
 
@@ -102,8 +111,9 @@ def main():
             fitted.fit()
         if fitted.accuracy() is None:
             fitted.measure_accuracy()
+        fitted.prepare_similar()
         requests = requests_of(fitted)
-        posts = iter(list(islice(new_posts(fitted), POSTS * len(requests))))
+        posts = iter(list(islice(new_posts(fitted), POSTS * len(PAUSES) * len(requests))))
         fitted.store.close()
         folder = shutil.copytree(fitted.folder, Path(scratch) / "served")
         with serving(folder) as url:
