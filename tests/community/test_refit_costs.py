@@ -9,6 +9,7 @@ from tests.community.forums import traces
 from threadwise import Community
 from threadwise.sources.sample import sample_posts
 from threadwise.store import kept_words
+from threadwise.store.rows import clock_milliseconds
 from threadwise.topics.reading.reader import Reader
 
 SECRET = "zqxsecret"
@@ -96,6 +97,26 @@ def test_bringing_one_post_back_does_not_hide_the_deletion_of_another(community)
     community.add_posts([other])
     community.delete_post(REPLY)
     assert trained_by_refit(community) >= {"router", "replies-context"}
+
+
+def test_words_that_a_sync_removed_are_gone_from_the_folder_a_month_later(community, monkeypatch):
+    def days_later(days):
+        later = clock_milliseconds() + timedelta(days) // timedelta(milliseconds=1)
+        monkeypatch.setattr("threadwise.derived.training.clock_milliseconds", lambda: later)
+
+    assert community.search(SECRET).height == 1
+    community.store.delete([REPLY])
+    assert community.search(SECRET).is_empty()
+    days_later(29)
+    assert trained_by_refit(community) == set()
+    assert traces(community.folder, SECRET)
+    days_later(31)
+    assert trained_by_refit(community) >= {"router", "replies-context"}
+    assert community.search("radiator").height
+    community.store.close()
+    assert not traces(community.folder, SECRET)
+    days_later(32)
+    assert trained_by_refit(community) == set()
 
 
 def test_a_few_new_posts_train_nothing_again_and_reach_the_router(community):

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import Any
 
 import polars as pl
@@ -14,9 +15,12 @@ from threadwise.derived.router import ROUTER
 from threadwise.derived.statuses import STATUS_MODEL
 from threadwise.derived.topics import TOPICS
 from threadwise.release import build
+from threadwise.store.rows import clock_milliseconds
 
 # Everything is trained again once this part of the posts has changed.
 MOST_CHANGED = 0.05
+# Kept models and indexes may hold words that have since been removed, so none is kept for longer than this.
+_LONGEST_KEPT = timedelta(days=30)
 
 
 class Training:
@@ -31,8 +35,11 @@ class Training:
             "labels": _digest(labelled.write_csv()),
             "corrections": _digest(store.decisions.corrections().rows()),
         }
-        last = store.settings.training()
-        self.is_whole = not (last and fit.lineage and self._stands(last, derived))
+        last, now = store.settings.training(), clock_milliseconds()
+        cleared = last.get("cleared", 0) if last else now
+        self.is_clearing = timedelta(milliseconds=now - cleared) >= _LONGEST_KEPT
+        self._cleared = {"cleared": now if self.is_clearing else cleared}
+        self.is_whole = self.is_clearing or not (last and fit.lineage and self._stands(last, derived))
         self.kinds: Sequence[Kind[Any]] = derived.kinds
         if last and not self.is_whole:
             is_new = {name: last[name] != digest for name, digest in self._taught.items()}
@@ -43,7 +50,8 @@ class Training:
         """Within the transaction that ends the fit."""
         settings = self._fit.store.settings
         whole = {"basis": self._basis, "last_change": self._fit.start.last_change}
-        settings.set_training((whole if self.is_whole else settings.training() or whole) | self._taught)
+        trained = whole if self.is_whole else settings.training() or whole
+        settings.set_training(trained | self._taught | self._cleared)
 
     def _stands(self, last: dict[str, Any], derived: Registry) -> bool:
         if last["basis"] != self._basis or self._fit.store.has_deleted_for_good(after=last["last_change"]):

@@ -144,7 +144,7 @@ class Fitting:
         self._derived.fit(fit, training.kinds, finish)
         checkpoints.discard(self._store.folder)
         earlier = fit.start.entries.get(TOPICS.name)
-        if store.has_deleted_for_good(after=earlier.last_change if earlier else 0):
+        if training.is_clearing or store.has_deleted_for_good(after=earlier.last_change if earlier else 0):
             discard_index(store)
         return reports[0]
 

@@ -181,6 +181,8 @@ class Connections:
         connection = _open(self.path, "mode=rw")
         try:
             _execute_when_free(connection, "PRAGMA synchronous = FULL")
+            # Only some builds of SQLite overwrite what is deleted unless they are told to.
+            connection.execute("PRAGMA secure_delete = ON")
             connection.execute("PRAGMA cache_size = -65536")
             connection.execute("PRAGMA journal_size_limit = 16777216")
             if self._is_older(connection):
