@@ -53,3 +53,12 @@ def serving(folder: Path) -> Iterator[str]:
             yield url[0]
         finally:
             server.kill()
+
+
+def wait_for_indexes(client) -> None:
+    """Until the server has built what it builds as it starts."""
+    asked = {"text": "How fast?"}
+    while client.post("/api/similar", json=asked).raise_for_status().json()["words_only"] == "not_yet":
+        time.sleep(5)
+    for path in ("/api/search?q=fast", "/api/recurring", "/api/threads?status=open"):
+        client.get(path).raise_for_status()

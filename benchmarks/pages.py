@@ -19,7 +19,7 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 import httpx2
-from commands import serving
+from commands import serving, wait_for_indexes
 from real_data import real_posts
 
 from threadwise.community import Community
@@ -86,10 +86,7 @@ def measure(client, requests, posts):
 
     for first, *_ in requests.values():
         milliseconds(client, first)
-    # These wait for what the server builds as it starts.
-    for path in ("/api/search?q=fast", "/api/recurring"):
-        client.get(path).raise_for_status()
-    client.post("/api/similar", json={"text": "How fast?"}).raise_for_status()
+    wait_for_indexes(client)
     warm = {page: [milliseconds(client, request) for request in some] for page, some in requests.items()}
     print(f"{'page':16}{'median':>8}{'slowest':>9}{'after a post':>20}{'a second later':>20}  (ms)")
     for page, times in warm.items():

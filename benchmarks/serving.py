@@ -3,7 +3,8 @@
     python benchmarks/serving.py [COMMUNITY]
 
 The newest posts are held back from the fit. Their questions are then routed, over and over, while the
-posts themselves are added one a request. It fails if a request fails or an acknowledged post is not stored.
+posts themselves are added one a request: first as the server starts, then once it has built its indexes.
+It fails if a request fails or an acknowledged post is not stored.
 """
 
 import argparse
@@ -19,8 +20,9 @@ from itertools import cycle
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import httpx2
 import numpy as np
-from commands import serving
+from commands import serving, wait_for_indexes
 from real_data import real_posts
 
 from threadwise.community import Community
@@ -83,17 +85,26 @@ async def load(port, posts, options):
     return statuses, waits, acknowledged, time.perf_counter() - started
 
 
+def under_load(when, url, posts, options):
+    """The ids of the posts that were acknowledged, and how many requests failed."""
+    statuses, waits, acknowledged, seconds = asyncio.run(load(urlsplit(url).port, posts, options))
+    median, slow, slowest = np.percentile(waits, [50, 99, 100]) * 1000
+    print(f"{when}: {len(waits) / seconds:.0f} suggestions a second for {options.clients} clients")
+    print(f"  waits: median {median:.1f} ms, 99th percentile {slow:.1f} ms, longest {slowest:.0f} ms")
+    return acknowledged, statuses.total() - statuses[200]
+
+
 def measure(folder, posts, options):
+    half, headers = posts.height // 2, {"Authorization": f"Bearer {Secrets.from_environment().token}"}
     # The server is killed at the end, so only what was on disk when acknowledged is found.
     with serving(folder) as url:
-        statuses, waits, acknowledged, seconds = asyncio.run(load(urlsplit(url).port, posts, options))
-    errors = statuses.total() - statuses[200]
+        early, early_errors = under_load("While it builds its indexes", url, posts.head(half), options)
+        with httpx2.Client(base_url=url, headers=headers, timeout=600, trust_env=False) as client:
+            wait_for_indexes(client)
+        late, late_errors = under_load("Once they are built", url, posts.slice(half), options)
+    acknowledged, errors = early + late, early_errors + late_errors
     lost = len(acknowledged) - Store(folder).get(acknowledged, ["id"]).height
-    median, slow, slowest = np.percentile(waits, [50, 99, 100]) * 1000
-    print(f"/api/route: {len(waits) / seconds:.0f} requests a second from {options.clients} clients")
-    print(f"waits: median {median:.1f} ms, 99th percentile {slow:.1f} ms, longest {slowest:.0f} ms")
-    print(f"/api/posts: {len(acknowledged)} acknowledged in {seconds:.0f} s, {lost} lost")
-    print(f"errors: {errors}")
+    print(f"{len(acknowledged)} posts acknowledged, {lost} lost, {errors} errors")
     return errors + lost
 
 

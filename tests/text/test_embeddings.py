@@ -1,4 +1,6 @@
+import os
 import sqlite3
+import sys
 from contextlib import closing
 
 import numpy as np
@@ -32,3 +34,13 @@ def test_vectors_of_the_earlier_model_are_dropped(tmp_path):
         database.execute("INSERT INTO vectors VALUES ('1', ?, 'stale')", [text_key(TEXTS[0])])
     assert Embedder(tmp_path / "kept", keep=False).posts() == Embedder(tmp_path / "kept").posts() == set()
     assert b"stale" not in (tmp_path / "kept").read_bytes()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only there has each thread its own priority.")
+def test_embedding_many_texts_gives_way_and_leaves_the_caller_its_priority(with_vectors, monkeypatch):
+    before, load, seen = os.nice(0), encoder._load, set()
+    monkeypatch.setattr(
+        encoder, "_load", lambda *files: lambda text: (seen.add(os.nice(0)), load(*files)(text))[1]
+    )
+    encoder.encode(TEXTS * 5)
+    assert (seen, os.nice(0)) == ({19}, before)

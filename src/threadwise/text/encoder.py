@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -33,8 +34,15 @@ def encode(texts: Sequence[str]) -> NDArray[np.float16]:
     encode_one = _load(*_require(_on_disk()))
     if len(texts) < _WORTH_THREADS:
         return np.array([encode_one(text) for text in texts], np.float16).reshape(-1, DIMENSIONS)
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(os.cpu_count(), initializer=_give_way) as pool:
         return np.array(list(pool.map(encode_one, texts)), np.float16)
+
+
+def _give_way() -> None:
+    """Embedding fills every core for minutes, and a server's requests come first."""
+    # Elsewhere a priority is the whole process's.
+    if sys.platform == "linux":
+        os.nice(19)
 
 
 def is_on_disk() -> bool:

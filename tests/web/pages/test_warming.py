@@ -2,6 +2,7 @@ from datetime import timedelta
 from threading import Event, Semaphore, Thread
 
 from threadwise import Community
+from threadwise.derived.statuses import TURNS_TABLE
 from threadwise.web.pages.warming import keep_warm
 
 
@@ -21,3 +22,21 @@ def test_the_overview_catches_up_with_a_post_while_the_index_is_still_being_buil
         stopping.set()
         warming.join()
     assert ["new" in one.queue.questions["id"] for one in seen] == [False, True]
+
+
+def test_suggestions_need_judge_no_thread_once_the_server_is_warm(own_sample, monkeypatch):
+    stopping, done = Event(), Event()
+    own_sample.store.catalogue.remove([TURNS_TABLE.name])
+    fresh = Community(own_sample.folder)
+    monkeypatch.setattr(Community, "overview", lambda _: None)
+    monkeypatch.setattr(Community, "recurring", lambda *_, **__: None)
+    monkeypatch.setattr(Community, "prepare_similar", lambda _: done.set())
+    warming = Thread(target=keep_warm, args=(fresh, stopping, {}))
+    warming.start()
+    try:
+        assert done.wait(120)
+    finally:
+        stopping.set()
+        warming.join()
+    monkeypatch.setattr(TURNS_TABLE, "compute", None)
+    assert fresh.route("Why is my radiator cold?").similar

@@ -19,6 +19,8 @@ _DAILY_QUIET_SECONDS, _QUIET_SECONDS = 0.1, 2
 # After each round it rests this many times as long as the round took, to leave the processor to requests.
 _REST = 5
 _STEPS_OF_A_LONG_TASK = 20_000
+# Requests wait while threads are judged, which for this many takes a few seconds.
+_MOST_JUDGED = 100_000
 
 
 def keep_warm(community: Community, stopping: Event, underway: dict[str, float]) -> None:
@@ -42,7 +44,7 @@ def keep_warm(community: Community, stopping: Event, underway: dict[str, float])
     # Indexing a large community takes minutes, which must hold up neither the server's end nor its queue.
     progress.reporter.set(until_stopping)
     slow = (
-        community.search_threads,
+        lambda: _judge_threads(community),
         community.search_people,
         lambda: community.search(""),
         lambda: community.recurring(wait=False),
@@ -51,6 +53,12 @@ def keep_warm(community: Community, stopping: Event, underway: dict[str, float])
     with ThreadPoolExecutor(1) as other:
         other.submit(copy_context().run, _after_changes, community, stopping, slow, _QUIET_SECONDS)
         _after_changes(community, stopping, [community.overview], _DAILY_QUIET_SECONDS)
+
+
+def _judge_threads(community: Community) -> None:
+    """Suggestions show similar threads' statuses, and judging a few costs more than the routing does."""
+    if community.search_threads()[1] <= _MOST_JUDGED:
+        community.search_threads(status="open")
 
 
 def _after_changes(
