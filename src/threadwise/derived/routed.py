@@ -65,7 +65,7 @@ class _Routed(Kind[Routed]):
         gone = store.users.without_posts(posters) | bots_among(store, posts["author"])
 
         def now_active(one: Candidate) -> Candidate:
-            return replace(one, last_active=max(posted[one.user], one.last_active or posted[one.user]))
+            return one._replace(last_active=max(posted[one.user], one.last_active or posted[one.user]))
 
         candidates = {
             id: (moment, [now_active(one) if one.user in posted else one for one in some])
@@ -86,14 +86,20 @@ class _Routed(Kind[Routed]):
 
     def to_state(self, value: Routed) -> State:
         everyone = [one for _, some in value.candidates.values() for one in some]
-        rows = [(one.user, one.chance, _stored(one.last_active), one.has_answered) for one in everyone]
+        times = {time: time and to_milliseconds(time) for time in {one.last_active for one in everyone}}
+        columns = [
+            [one.user for one in everyone],
+            [one.chance for one in everyone],
+            [times[one.last_active] for one in everyone],
+            [one.has_answered for one in everyone],
+        ]
         whys = [why for _, some in value.reasons.values() for why in some]
         return {
             "excluded": sorted(value.excluded),
             "also": sorted(value.also),
             "changes": value.changes,
             "questions": _heads(((id, ""), *kept) for id, kept in value.candidates.items()),
-            "candidates": pl.DataFrame(rows, pl.Schema(_CANDIDATE), orient="row"),
+            "candidates": pl.DataFrame(columns, pl.Schema(_CANDIDATE), orient="col"),
             "pairs": _heads((pair, *kept) for pair, kept in value.reasons.items()),
             "reasons": nested("", map(Reason.as_row, whys), pl.Struct(REASON)).struct.unnest(),
         }
@@ -135,7 +141,3 @@ def _heads(entries: Iterable[tuple[tuple[str, str], Moment, Sized]]) -> pl.DataF
     }
     rows = [(*key, moment.now, moment.changes, len(some)) for key, moment, some in entries]
     return pl.DataFrame(rows, pl.Schema(schema), orient="row")
-
-
-def _stored(time: datetime | None) -> int | None:
-    return None if time is None else to_milliseconds(time)

@@ -20,7 +20,7 @@ from threadwise.store.database import Store
 
 Key = TypeVar("Key")
 Found = TypeVar("Found")
-_CANDIDATES, _QUESTIONS_AT_ONCE = 40, 32
+_CANDIDATES, _QUESTIONS_AT_ONCE = 40, 256
 # So few questions are routed again faster than anyone would notice.
 ALWAYS_EXACT = 10
 

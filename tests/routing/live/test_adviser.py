@@ -153,6 +153,15 @@ def test_candidates_and_reasons_are_the_two_halves_of_advice(physics):
         assert adviser.reasons([stored[0], question], [[], list(chosen)]) == [{}, chosen]
 
 
+def test_many_questions_at_once_get_the_candidates_that_each_would_alone(physics):
+    posts, adviser = physics
+    questions = list(questions_of(posts))[-100:]
+    questions.insert(50, Question(adviser.now, "What is a photon?"))
+    for question, together in zip(questions, adviser.candidates(questions, 5), strict=True):
+        (alone,) = adviser.candidates([question], 5)
+        assert together == [one._replace(chance=pytest.approx(one.chance, rel=1e-3)) for one in alone]
+
+
 def test_volunteers_are_scored_however_unlikely(physics):
     posts, adviser = physics
     question = list(questions_of(posts))[-1]

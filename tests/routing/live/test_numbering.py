@@ -1,3 +1,4 @@
+import numpy as np
 import polars as pl
 import pytest
 
@@ -16,3 +17,11 @@ def test_it_reads_as_a_list_does_while_it_searches_and_once_it_has_stopped(saved
         assert numbering.number_of(id) == (ids.index(id) if id in ids else None)
     assert ids == list(numbering) == numbering.to_series().to_list()
     assert ids == [numbering[number] for number in range(len(ids))]
+
+
+@pytest.mark.parametrize("numbers", [[], [1, 0, 1], [2, 0]])
+def test_it_gives_many_ids_at_once_whether_saved_or_later(numbers):
+    numbering = Numbering(pl.Series(["a", "b", "cut"]))
+    numbering.cut(2)
+    numbering.extend(["c"])
+    assert numbering.take(np.array(numbers, np.intp)) == ["abc"[number] for number in numbers]

@@ -1,8 +1,11 @@
 """The live router at one moment: suggestions with their reasons, similar questions, and experts."""
 
+from collections import ChainMap
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +13,7 @@ from threadwise.errors import NotFoundError
 from threadwise.routing.live.experts import Records, records_among
 from threadwise.routing.live.history import NOBODY, from_days, to_days
 from threadwise.routing.live.matching import Matching
+from threadwise.routing.live.memory import Query
 from threadwise.routing.live.postings import Field
 from threadwise.routing.live.quality import FEWEST_PAIRS
 from threadwise.routing.live.reasons import last_posted, reasons_for, record_facts
@@ -22,6 +26,7 @@ from threadwise.routing.reasons import Caveat, Reason, ReasonKind
 from threadwise.text.bags import Ids
 
 _LINKED_ANSWERS = 3
+_SCORED_AT_ONCE, _SCORERS = 32, 2
 
 
 @dataclass(frozen=True)
@@ -36,8 +41,7 @@ class Suggestion:
     last_active: datetime
 
 
-@dataclass(frozen=True)
-class Candidate:
+class Candidate(NamedTuple):
     user: str
     # Of answering without being asked. For a question that has waited, it holds if anyone does.
     chance: float
@@ -117,26 +121,33 @@ class Adviser:
 
         Its asker and those in its part of `skips` are left out, even if they are in `also`.
         """
-        memory, found = self.router.memory, dict[int, list[Candidate]]()
-        with self.router.lock:
+        memory = self.router.memory
+
+        def of_batch(places: list[int]) -> dict[int, list[Candidate]]:
+            skipped = [set(skips[place] if skips else ()) for place in places]
+            offered = [
+                sorted(set(also) - skip - {questions[place].asker})
+                for place, skip in zip(places, skipped, strict=True)
+            ]
+            wanted = [
+                Wanted(n, skip, {posters[user] for user in some if user in posters})
+                for skip, some in zip(skipped, offered, strict=True)
+            ]
+            matching = Matching(memory, *(queries[place] for place in places))
+            each = shortlists(self.router, matching, "answer", wanted, conduct)
+            return {
+                place: [
+                    *self._as_candidates(scored, conduct),
+                    *(Candidate(user, 0.0, None, False) for user in some if user not in posters),
+                ]
+                for place, scored, some in zip(places, each, offered, strict=True)
+            }
+
+        with self.router.lock, ThreadPoolExecutor(_SCORERS) as pool:
+            # This moves the memory. The pool's threads only read it.
             queries = memory.queries(questions, self._time)
             posters, conduct = self._posters(also), Conduct(memory, queries[0].now)
-            for has_waited in {query.row >= 0 for query in queries}:
-                places = [place for place, query in enumerate(queries) if (query.row >= 0) == has_waited]
-                skipped = [set(skips[place] if skips else ()) for place in places]
-                offered = [
-                    sorted(set(also) - skip - {questions[place].asker})
-                    for place, skip in zip(places, skipped, strict=True)
-                ]
-                wanted = [
-                    Wanted(n, skip, {posters[user] for user in some if user in posters})
-                    for skip, some in zip(skipped, offered, strict=True)
-                ]
-                matching = Matching(memory, *(queries[place] for place in places))
-                each = shortlists(self.router, matching, "answer", wanted, conduct)
-                for place, scored, some in zip(places, each, offered, strict=True):
-                    silent = [Candidate(user, 0.0, None, False) for user in some if user not in posters]
-                    found[place] = [*self._as_candidates(scored, conduct), *silent]
+            found = ChainMap(*pool.map(of_batch, _batches(queries)))
         return [found[place] for place in range(len(questions))]
 
     def reasons(
@@ -207,7 +218,7 @@ class Adviser:
         memory = self.router.memory
         return map(
             Candidate,
-            [memory.history.users[user] for user in scored.users.tolist()],
+            memory.history.users.take(scored.users),
             scored.chances.tolist(),
             map(from_days, memory.habits.last_post[scored.users].tolist()),
             conduct.answered_in_year(scored.users).tolist(),
@@ -249,3 +260,10 @@ class Adviser:
             return [Caveat.recently_active]
         has_few_pairs = goal == "best" and self.router.quality.pairs < FEWEST_PAIRS
         return [Caveat.fixed_blend] * (has_few_pairs or self.router.ranker.network is None)
+
+
+def _batches(queries: Sequence[Query]) -> Iterator[list[int]]:
+    """The places of questions that can be scored together: all have waited, or none."""
+    for has_waited in (False, True):
+        places = [place for place, query in enumerate(queries) if (query.row >= 0) == has_waited]
+        yield from (places[at : at + _SCORED_AT_ONCE] for at in range(0, len(places), _SCORED_AT_ONCE))

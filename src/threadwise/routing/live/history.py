@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from itertools import count
 from typing import Any
 
@@ -35,6 +36,8 @@ def to_days(time: datetime) -> float:
     return (time - _EPOCH) / timedelta(milliseconds=1) / DAY_MS
 
 
+# A queue asks for the same users' last posts over and over.
+@lru_cache(2**14)
 def from_days(days: float) -> datetime:
     return _EPOCH + timedelta(milliseconds=round(days * DAY_MS))
 

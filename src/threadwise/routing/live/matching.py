@@ -108,13 +108,15 @@ class Matching:
         back = self.counted[:, None] - recent
         age = np.abs(self.now[:, None] - history.time[recent])
         votes = (history.answers[recent] + 0.1) / (1 + age) * ((back > 0) & (back <= depth))
-        totals = table.sums(np.arange(size)[:, None], history.user[recent], votes, size)
-        totals /= totals.sum(axis=1, keepdims=True) + 1e-12
+        cells = [table.cells(np.arange(size)[:, None], history.user[recent]).ravel()]
+        shares = [(votes / (votes.sum(axis=1, keepdims=True) + 1e-12)).ravel()]
         for found, say in voters:
             votes = found.overlap / (7 + self.ages(found.questions, found.rows))
-            sums = table.sums(found.questions, found.users, votes, size)
-            sums *= say / (sums.sum(axis=1, keepdims=True) + 1e-12)
-            totals += sums
+            cells.append(table.cells(found.questions, found.users))
+            shares.append(votes * (say / (np.bincount(found.questions, votes) + 1e-12)).take(found.questions))
+        # The table is wide and mostly empty, so it is filled in one pass.
+        sums = np.bincount(np.concatenate(cells), np.concatenate(shares), size * len(table.users))
+        totals = sums.astype(np.float32).reshape(size, -1)
 
         waited = np.flatnonzero(self.rows >= 0)
         replies, theirs, _ = history.postings.find(Field.THREAD, self.rows[waited], self.counted[waited])
@@ -148,18 +150,14 @@ class Places:
         """Places in the flattened table."""
         return questions * len(self.users) + self.of(users)
 
-    def sums(self, questions: Ids, users: Ids, weights: Floats, size: int) -> Floats:
-        """(`size` questions, users)."""
-        sums = np.bincount(self.cells(questions, users).ravel(), weights.ravel(), size * len(self.users))
-        return sums.astype(np.float64, copy=False).reshape(size, -1)
 
-
-def _heaviest(totals: Floats, users: Ids, most: int) -> Ids:
+def _heaviest(totals: NDArray[np.float32], users: Ids, most: int) -> Ids:
     """In each row, the users with the largest totals above zero."""
+    rows, places = np.divmod(cells := np.flatnonzero(totals > 0), len(users))
+    counts = np.bincount(rows, minlength=len(totals))
+    keys = np.zeros((len(totals), counts.max()), np.int64)
     # A float's bits sort as it does, and sorting packed integers is far quicker than `argsort`.
-    keys = totals.astype(np.float32).view(np.int32).astype(np.int64) << 32 | users & 0xFFFFFFFF
-    if keys.shape[1] > most:
-        keys.partition(-most, axis=1)
-    keys = np.sort(keys[:, -most:], axis=1)[:, ::-1]
-    is_found = keys >> 32 > 0
-    return np.where(is_found, keys & 0xFFFFFFFF, NOBODY)[:, : is_found.sum(axis=1).max()]
+    bits = totals.take(cells).view(np.int32).astype(np.int64)
+    keys[np.arange(keys.shape[1]) < counts[:, None]] = bits << 32 | users.take(places)
+    keys = np.sort(keys, axis=1)[:, ::-1][:, :most]
+    return np.where(keys > 0, keys & 0xFFFFFFFF, NOBODY)

@@ -33,6 +33,11 @@ class Numbering:
     def __iter__(self) -> Iterator[str]:
         return iter([*self._saved[: self._kept], *self._later])
 
+    def take(self, numbers: NDArray[np.integer]) -> list[str]:
+        if numbers.max(initial=0) < self._kept:
+            return self._saved.gather(numbers).to_list()
+        return [self[number] for number in numbers.tolist()]
+
     def number_of(self, id: str) -> int | None:
         if (number := self._numbers.get(id)) is not None or not self._kept:
             return number

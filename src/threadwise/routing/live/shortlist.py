@@ -46,7 +46,9 @@ class Conduct:
             np.bincount(places, counted, len(users)) > 0
             for counted in (history.helps[rows], is_answer, is_answer & in_year)
         )
-        self._is_known[users], self._only_chats[users] = True, replied & ~answered
+        self._only_chats[users] = replied & ~answered
+        # Last, since another thread may be asking about the same users.
+        self._is_known[users] = True
 
 
 class Wanted(NamedTuple):
@@ -65,7 +67,7 @@ def shortlists(
 
     def shortlist(place: int, scored: Scored, candidates: int) -> Scored:
         (n, skip, also), users = wanted[place], scored.users.tolist()
-        allowed = [row for row, user in enumerate(users) if names[user] not in skip]
+        allowed = [row for row, name in enumerate(names.take(scored.users)) if name not in skip]
         kept: list[int] = []
         # A few at a time, since the first nearly always do.
         for start in range(0, len(allowed), n + _SPARE):
