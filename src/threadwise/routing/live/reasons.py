@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,8 +55,10 @@ class _Year:
         return _Answered(kind, subject, rows, places, counts, self._history.ids)
 
     def has_tag(self, term: int) -> NDArray[np.bool_]:
-        tags = self._history.terms[self._threads, TAGS]
-        return np.asarray(((unpack(tags)[0] == term) & (tags != 0)).any(axis=1))
+        threads, terms = self._tags
+        has_it = np.zeros(len(self._threads), np.bool_)
+        has_it[threads[terms == term]] = True
+        return has_it
 
     def is_on_topic(self) -> NDArray[np.bool_]:
         return np.asarray(self._history.topic[self._threads] == self._query.topic)
@@ -80,6 +83,12 @@ class _Year:
             self._count(settled), self._count(settled & history.accepted[rows]), votes, strict=True
         ):
             yield record_facts(*counts, _YEAR)
+
+    @cached_property
+    def _tags(self) -> tuple[Ids, Ids]:
+        """For every tag of the answered threads, its thread's place and its term."""
+        tags = self._history.terms[self._threads, TAGS]
+        return np.nonzero(tags)[0], unpack(tags[tags != 0])[0]
 
     def _count(self, chosen: NDArray[np.bool_]) -> list[int]:
         counts: list[int] = np.bincount(self._places.compress(chosen), minlength=len(self._users)).tolist()
