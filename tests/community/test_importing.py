@@ -125,3 +125,19 @@ def test_a_sync_keeps_options_and_names_a_source_that_has_gone(cli, tmp_path):
 
 def test_an_address_is_remembered_without_credentials():
     assert name_of("https://me:pw@example.org/f?api_key=k&board=6") == "https://example.org/f?board=6"
+
+
+def test_a_list_of_rows_may_have_its_first_reply_after_many_questions(tmp_path):
+    questions = [{"id": number, "created": "2024-01-01", "body": "Why?"} for number in range(150)]
+    reply = {"id": "reply", "parent_id": 7, "created": "2024-01-02", "body": "Because."}
+    community = Community(tmp_path)
+    community.import_([*questions, reply])
+    assert community.store.threads(["7"])["id"].to_list() == ["7", "reply"]
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"), [(42, "unsupported type 'int'"), ({"id": [1, 2], "created": [None]}, "'created'")]
+)
+def test_what_makes_no_table_is_refused_with_the_cause(tmp_path, source, cause):
+    with pytest.raises(ThreadwiseError, match=f"no path, address or table.*{cause}"):
+        Community(tmp_path).import_(source)

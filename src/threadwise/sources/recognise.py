@@ -20,7 +20,7 @@ from threadwise.sources.tables.options import TableOptions
 from threadwise.sources.tables.source import Table
 from threadwise.sources.tables.together import Tables, join_up
 
-# A path, a web address, or a data frame of Polars or of any library that speaks Arrow.
+# A path, a web address, a list of rows, or a data frame of Polars or of any library that speaks Arrow.
 SourceLike = str | PathLike[str] | pl.DataFrame | pl.LazyFrame | Any
 
 _ADDRESS = re.compile(r"[a-z][a-z0-9+.-]+://", re.I)
@@ -136,7 +136,7 @@ def recognise(source: SourceLike, options: SourceOptions) -> Source:
         raise ThreadwiseError("--max-threads and --tag choose what to fetch, so they need a web address.")
     if isinstance(source, str | PathLike):
         return local_source(Path(source), options.table, include_private=options.include_private)
-    frame = source if isinstance(source, pl.DataFrame | pl.LazyFrame) else pl.DataFrame(source)
+    frame = source if isinstance(source, pl.DataFrame | pl.LazyFrame) else _as_frame(source)
     return Table(name_of(source), lambda reader: reader.frame(frame), options.table)
 
 
@@ -159,6 +159,18 @@ def read_posts(source: SourceLike) -> pl.DataFrame:
     if marks:
         posts = with_marks(posts, pl.concat(marks))
     return trimmed(posts.update(pl.concat(names).unique("author"), on="author") if names else posts)
+
+
+def _as_frame(source: Any) -> pl.DataFrame:
+    try:
+        # In a list of rows, the first reply may come after any number of questions.
+        return pl.DataFrame(source, infer_schema_length=None)
+    except (TypeError, pl.exceptions.PolarsError) as error:
+        cause = str(error).splitlines()[0].partition(";")[0]
+        raise ThreadwiseError(
+            f"This {type(source).__name__} is no path, address or table with one kind of value in each "
+            f"column: {cause}."
+        ) from error
 
 
 def _unpacked(reader: Source) -> Source:
