@@ -3,19 +3,14 @@
 import polars as pl
 
 from threadwise.store.database import Store
-from threadwise.text.bots import are_bots, is_bot
+from threadwise.text.bots import are_bots
 
 _AT_ONCE = 100_000
-# Polars takes as long to compile the pattern as Python takes to try it on this many.
-_FEW = 100
 
 
 def bots_among(store: Store, users: pl.Series) -> set[str]:
     """By their ids on their own sites, or by their names."""
     users = users.drop_nulls().unique()
-    if len(users) <= _FEW:
-        names = store.users.names(users)
-        return {user for user in users if is_bot(user.rpartition(":")[2], names.get(user))}
     bots = set(users.filter(are_bots(users.str.replace("^.*:", ""))))
     for start in range(0, len(users) if store.users.has_names() else 0, _AT_ONCE):
         if names := store.users.names(users.slice(start, _AT_ONCE)):
