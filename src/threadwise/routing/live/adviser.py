@@ -201,7 +201,7 @@ class Adviser:
         with self.router.lock:
             memory.move_to(self._time)
             records = self._records(topic, ())
-            return [memory.history.users[user] for user in records.users], records
+            return memory.history.users.take(records.users), records
 
     def _records(self, topic: int | list[int] | None, tags: Collection[str]) -> Records:
         memory = self.router.memory

@@ -183,9 +183,8 @@ class History:
     def _cut(self, first: int, stale: list[int], batch: Batch) -> Batch:
         """Take out the rows from `first`, and return those not stale, merged in time with `batch`."""
         rows = np.setdiff1d(np.arange(first, len(self)), stale)
-        threads = [self.ids[row] for row in self.thread[rows].tolist()]
         columns = {name: self._buffers[name][rows] for name in batch.columns}
-        merged = Batch([self.ids[row] for row in rows], threads, columns).followed_by(batch)
+        merged = Batch(self.ids.take(rows), self.ids.take(self.thread[rows]), columns).followed_by(batch)
         self.ids.cut(first)
         self.postings.truncate(first)
         self._show()

@@ -92,8 +92,7 @@ class LiveRouter:
         return list(map(scored, range(len(matching))))
 
     def ranking(self, scored: Scored, limit: int) -> Ranking:
-        names = self.memory.history.users
-        users = [names[user] for user in scored.users[:limit].tolist()]
+        users = self.memory.history.users.take(scored.users[:limit])
         return Ranking(users, scored.scores[:limit].astype(np.float64))
 
     def to_state(self) -> State:
